@@ -1,0 +1,112 @@
+"""A bundle: a folder holding one compiled model, checked against its manifest whenever it is opened."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from mhscore import layout
+from mhscore.errors import MhscoreError
+from mhscore.spec import ModelSpec
+
+FORMAT_VERSION = 1
+STARTER = Path(__file__).with_name("starter")
+
+
+@dataclass(frozen=True)
+class EncoderComponent:
+    type: Literal["encoder"]
+    graph: str
+    weights: str
+    tokenizer: str
+    tolerance: float  # the largest change in a reference probability that a back end may show
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format_version: int
+    model: ModelSpec
+    components: tuple[EncoderComponent]
+    labels: dict[str, tuple[str, ...]]
+    parity: dict[str, float]
+    # The share of ordinary records expected to be "flagged" and "unread", for the run record's warning.
+    reference_rates: dict[str, float] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: Manifest
+    sha256: str
+
+    @property
+    def id(self) -> str:
+        return f"{self.manifest.model.name}@{self.sha256[:8]}"
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str] | None = None) -> "Bundle":
+        path = STARTER if folder in (None, "starter") else Path(folder or "")
+        if not (path / layout.MANIFEST).is_file():
+            raise MhscoreError(f"{path} is not a bundle: it has no {layout.MANIFEST}.")
+        raw = (path / layout.MANIFEST).read_bytes()
+        try:
+            if (version := msgspec.json.decode(raw, type=_Versioned).format_version) != FORMAT_VERSION:
+                raise MhscoreError(f"The bundle {path} has format {version}, which needs a newer mhscore.")
+            manifest = msgspec.json.decode(raw, type=Manifest)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise MhscoreError(f"The bundle {path} is damaged: {layout.MANIFEST} is not valid ({error}).") from None
+        [encoder] = manifest.components
+        for name in sorted({*manifest.files, encoder.graph, encoder.weights, encoder.tokenizer, layout.REFERENCE}):
+            if Path(name).name != name or not (path / name).is_file():
+                raise MhscoreError(f"The bundle {path} is damaged: {name} is missing.")
+            if file_sha256(path / name) != manifest.files.get(name):
+                raise MhscoreError(f"The bundle {path} is damaged: {name} does not match its recorded hash.")
+        return cls(path, manifest, hashlib.sha256(raw).hexdigest())
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_spec(checkpoint: Path) -> ModelSpec:
+    try:
+        return msgspec.json.decode((checkpoint / layout.SPEC).read_bytes(), type=ModelSpec)
+    except (OSError, msgspec.DecodeError) as error:
+        raise MhscoreError(f"{checkpoint} is not a finished checkpoint: {error}.") from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    files = {path.name: file_sha256(path) for path in sorted(folder.iterdir()) if path.name != layout.MANIFEST}
+    (folder / layout.MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(replace(manifest, files=files))) + b"\n")
+
+
+@contextmanager
+def new_bundle(target: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield an empty folder that becomes `target` only if the block succeeds."""
+    if target.exists() and any(target.iterdir()):
+        if not (target / layout.MANIFEST).exists():
+            raise MhscoreError(f"{target} holds files and is not a bundle; name a new folder.")
+        if not overwrite:
+            raise MhscoreError(f"{target} exists; pass --overwrite to replace it.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".bundle-", dir=target.parent) as scratch:
+        folder = Path(scratch, "new")
+        folder.mkdir()
+        yield folder
+        if target.exists():
+            shutil.move(target, Path(scratch, "old"))
+        folder.rename(target)

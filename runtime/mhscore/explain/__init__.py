@@ -1,0 +1,1 @@
+"""Explanations built from findings, and their ranking."""

@@ -1,0 +1,13 @@
+"""File and tensor names shared by checkpoints and bundles."""
+
+MANIFEST = "manifest.json"  # marks a bundle
+SPEC = "checkpoint.json"  # marks a checkpoint
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+WEIGHTS = "weights.safetensors"
+GRAPH = "encoder.onnx"
+REFERENCE = "reference.json"
+MODEL_CARD = "MODEL_CARD.md"
+
+# In a bundle, an int8 tensor times the per-row scale stored under its name and this suffix gives the weight.
+SCALE = ".scale"

@@ -1,0 +1,1 @@
+"""From sentence probabilities to evidence, labels and a review level."""

@@ -1,0 +1,94 @@
+"""Pack sentences into overlapping windows. Each sentence is scored in exactly one, and nothing is truncated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from mhscore.sentences import Span, has_line_break, split_sentences
+
+MAX_SENTENCE_TOKENS = 160
+
+
+@dataclass(frozen=True)
+class WindowSpec:
+    start_token: int
+    end_token: int
+    unknown_token: int
+    body: int = 128
+    before: int = 32
+    after: int = 10
+
+
+@dataclass(frozen=True)
+class Window:
+    """Token ids, in which the i-th scored sentence runs from `bounds[i]` to `bounds[i + 1]`."""
+
+    ids: list[int]
+    bounds: list[int]
+
+    def pooling(self) -> NDArray[np.float32]:
+        """The sentences-by-tokens matrix that averages each sentence's tokens."""
+        matrix = np.zeros((len(self.bounds) - 1, len(self.ids)), np.float32)
+        for row, (start, end) in enumerate(pairwise(self.bounds)):
+            matrix[row, start:end] = 1 / (end - start)
+        return matrix
+
+
+class Windower:
+    def __init__(self, tokenizer: Tokenizer, spec: WindowSpec) -> None:
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        # "[SEP]" inside a note is ordinary text.
+        tokenizer.encode_special_tokens = True
+        self.tokenizer = tokenizer
+        self.spec = spec
+
+    def sentences(self, text: str) -> tuple[list[Span], list[list[int]]]:
+        """Return each sentence's span and its token ids, of which there is at least one."""
+        spans: list[Span] = []
+        tokens: list[list[int]] = []
+        pending = split_sentences(text)[::-1]
+        while pending:
+            start, end = span = pending.pop()
+            ids = self.tokenizer.encode(text[start:end], add_special_tokens=False).ids or [self.spec.unknown_token]
+            if len(ids) > MAX_SENTENCE_TOKENS and end - start > 1:
+                space = text.rfind(" ", start + 1, (start + end) // 2)
+                middle = space if space > 0 else (start + end) // 2
+                pending += [Span(middle, end), Span(start, middle)]
+                continue
+            # Tokenizers drop line breaks, yet on a form they are all that parts one item from the next.
+            if pending and text[end - 1] not in ".!?" and has_line_break(text[end : pending[-1].start]):
+                ids.append(self.spec.end_token)
+            spans.append(span)
+            tokens.append(ids)
+        return spans, tokens
+
+    def windows(self, tokens: Sequence[list[int]]) -> list[Window]:
+        ids = list(chain.from_iterable(tokens))
+        edges = list(accumulate(map(len, tokens), initial=0))
+        windows = []
+        first = 0
+        while first < len(tokens):
+            last = first + 1
+            # A short tail joins this window: one of its own would be mostly overlap.
+            room = self.spec.body + (self.spec.before if len(ids) - edges[first] <= self.spec.body + self.spec.before else 0)
+            while last < len(tokens) and edges[last + 1] - edges[first] <= room:
+                last += 1
+            windows.append(self._window(ids, edges, first, last))
+            first = last
+        return windows
+
+    def _window(self, ids: list[int], edges: list[int], first: int, last: int) -> Window:
+        """Add context: whole sentences before, so an answer keeps its question, and a short answer after."""
+        lead = max(first - 1, 0)
+        while lead > 0 and edges[first] - edges[lead - 1] <= self.spec.before:
+            lead -= 1
+        start = max(edges[lead], edges[first] - 2 * self.spec.before)
+        answered = last + 1 < len(edges) and edges[last + 1] - edges[last] <= self.spec.after
+        stop = edges[last + answered]
+        bounds = [edge - start + 1 for edge in edges[first : last + 1]]
+        return Window([self.spec.start_token, *ids[start:stop], self.spec.end_token], bounds)
