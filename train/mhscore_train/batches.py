@@ -1,0 +1,74 @@
+"""Draw one epoch: sample, augment, window, and group by length."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from mhscore.encoder import Floats
+from mhscore.windows import Window, Windower
+from mhscore_train.augment import reword, surround
+from mhscore_train.recipe import Corpus, Training
+from mhscore_train.targets import Item
+
+_SHORT_PASSAGE_TOKENS = 80
+_GROUPS_A_STEP = 2
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Windows that must pass through the model together."""
+
+    windows: list[Window]
+    targets: Floats | None
+    record_targets: dict[str, float] = field(default_factory=dict)
+    label_weight: float = 0.0
+
+    @property
+    def length(self) -> int:
+        return max(len(window.ids) for window in self.windows)
+
+
+Step = list[list[Unit]]
+
+
+def draw_epoch(corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower, training: Training, seed: str) -> list[Step]:
+    rng = random.Random(seed)
+    fillers = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
+    units: list[Unit] = []
+    for corpus, items in corpora:
+        for item in items:
+            share = corpus.share * (corpus.quiet_share if item.quiet else 1)
+            for _ in range(int(share) + (rng.random() < share % 1)):
+                drawn = reword(item, windower, rng) if rng.random() < training.reword else item
+                short = item.targets is not None and sum(map(len, item.tokens)) <= _SHORT_PASSAGE_TOKENS
+                if fillers and short and not item.record_targets and rng.random() < training.surround:
+                    drawn = surround(drawn, fillers, windower, rng)
+                units += _units(drawn, windower)
+    rng.shuffle(units)
+    groups = list(_by_length(units, training.batch_tokens // _GROUPS_A_STEP))
+    rng.shuffle(groups)
+    # Length follows corpus, so a step takes groups of more than one length.
+    return [groups[start : start + _GROUPS_A_STEP] for start in range(0, len(groups), _GROUPS_A_STEP)]
+
+
+def _units(item: Item, windower: Windower) -> Iterator[Unit]:
+    windows = windower.windows(item.tokens)
+    if item.record_targets:
+        yield Unit(windows, item.targets, item.record_targets, item.label_weight)
+    elif item.targets is not None:
+        row = 0
+        for window in windows:
+            yield Unit([window], item.targets[row : (row := row + len(window.bounds) - 1)])
+
+
+def _by_length(units: list[Unit], tokens: int) -> Iterator[list[Unit]]:
+    group: list[Unit] = []
+    rows = 0
+    for unit in sorted(units, key=lambda unit: unit.length):
+        if group and (rows + len(unit.windows)) * unit.length > tokens:
+            yield group
+            group, rows = [], 0
+        group.append(unit)
+        rows += len(unit.windows)
+    if group:
+        yield group

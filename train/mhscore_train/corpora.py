@@ -1,0 +1,33 @@
+"""Turn a recipe's corpus entry into examples."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from mhscore.errors import MhscoreError
+from mhscore_train.examples import Example, text_key
+from mhscore_train.passages import load_passages, load_tag_file
+from mhscore_train.public import LOADERS
+from mhscore_train.recipe import BUILD, Corpus
+
+
+def load_corpus(corpus: Corpus, recipe_folder: Path, data: Path | None) -> list[Example]:
+    """Load every split. A text that occurs twice stays once, on the side that is not trained on."""
+    tags = load_tag_file(recipe_folder / corpus.tags) if corpus.tags else {}
+    unique: dict[str, Example] = {}
+    for example in _examples(corpus, recipe_folder, data):
+        if example.text.strip() and (example.text not in unique or example.split != "train"):
+            unique[example.text] = replace(example, tags=tags.get(text_key(example.text), example.tags))
+    if not unique:
+        raise MhscoreError(f"The corpus {corpus.path or corpus.loader} holds no labelled text.")
+    return list(unique.values())
+
+
+def _examples(corpus: Corpus, recipe_folder: Path, data: Path | None) -> Iterator[Example]:
+    if corpus.loader == "passages":
+        return load_passages(recipe_folder / corpus.path if corpus.path else BUILD / "passages")
+    if corpus.loader not in LOADERS:
+        raise MhscoreError(f"Unknown loader {corpus.loader}; choose labelled, passages, {', '.join(LOADERS)}.")
+    if data is None:
+        raise MhscoreError(f"This recipe needs --data, a folder that holds {corpus.loader}/.")
+    return LOADERS[corpus.loader](data / (corpus.path or corpus.loader))

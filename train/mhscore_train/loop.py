@@ -1,0 +1,69 @@
+"""The optimisation loop, which can stop at any point and resume to the same weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+from transformers import get_linear_schedule_with_warmup
+
+from mhscore.errors import MhscoreError
+from mhscore_train.batches import Step
+from mhscore_train.loss import group_loss
+from mhscore_train.model import SentenceModel, autocast, half_precision
+from mhscore_train.recipe import Training
+
+STATE = "resume.pt"
+_WARM_UP = 0.06
+_TOKENS_A_SENTENCE = 16
+
+
+def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_history: bool, folder: Path, run: str) -> None:
+    """Train in place. `run` identifies the recipe and data; saved state from another run is refused."""
+    device = model.head.bias.device
+    # Frozen word vectors keep words that training never shows in line with their synonyms.
+    model.backbone.get_input_embeddings().requires_grad_(False)
+    optimizer = torch.optim.AdamW(
+        [
+            {"params": [weight for weight in model.backbone.parameters() if weight.requires_grad]},
+            {"params": model.head.parameters(), "lr": training.head_learning_rate},
+        ],
+        lr=training.learning_rate,
+        fused=True,
+    )
+    schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
+    scaler = torch.amp.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
+    parts = {"model": model, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}
+
+    done = 0
+    if (folder / STATE).exists():
+        state = torch.load(folder / STATE, map_location="cpu", weights_only=True)
+        if state["run"] != run:
+            raise MhscoreError(f"{folder} holds an unfinished run of another recipe or other data; pass --overwrite.")
+        for name, part in parts.items():
+            part.load_state_dict(state[name])
+        done = state["done"]
+
+    seed, mean_loss = torch.initial_seed(), None
+    with tqdm(total=len(steps), initial=done, desc="Training", unit="step", mininterval=1) as progress:
+        for number, step in enumerate(steps[done:], done + 1):
+            torch.manual_seed(seed + number)  # so dropout after a resume is what it would have been
+            total = 0.0
+            for group in step:
+                with autocast(device):
+                    loss = group_loss(model, group, sees_history) * _TOKENS_A_SENTENCE / training.batch_tokens
+                scaler.scale(loss).backward()
+                total += loss.item()
+            scaler.unscale_(optimizer)
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 5.0)
+            scaler.step(optimizer)
+            scaler.update()
+            schedule.step()
+            optimizer.zero_grad()
+            if number % training.save_every == 0:
+                saved = {name: part.state_dict() for name, part in parts.items()}
+                torch.save({"run": run, "done": number, **saved}, folder / f"{STATE}.partial")
+                (folder / f"{STATE}.partial").replace(folder / STATE)
+            mean_loss = total if mean_loss is None else 0.99 * mean_loss + 0.01 * total
+            progress.set_postfix(loss=f"{mean_loss:.3f}", refresh=False)
+            progress.update()

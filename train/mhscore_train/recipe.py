@@ -1,0 +1,62 @@
+"""A TOML recipe: what to start from, what to learn from, and how."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from mhscore.errors import MhscoreError
+
+BUILD = Path(__file__).with_name("build")
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[float, Meta(gt=0)]
+Count = Annotated[int, Meta(gt=0)]
+
+
+class Corpus(Struct, frozen=True, forbid_unknown_fields=True):
+    loader: str
+    path: str = ""
+    credit: str = ""
+    tags: str = ""  # sentence labels kept apart from the text
+    share: Positive = 1.0  # how often each record is seen in an epoch
+    quiet_share: Share = 1.0  # multiplies `share` for text that has no finding
+    label_weight: Annotated[float, Meta(ge=0)] = 1.0  # of whole-record labels, against sentence labels
+    untagged: Annotated[int, Meta(ge=0)] | None = None  # at most this many records that lack sentence labels
+    filler: bool = False  # its quiet sentences may surround other passages
+    text_field: str | None = None
+    person_field: str | None = None
+
+
+class Training(Struct, frozen=True, forbid_unknown_fields=True):
+    epochs: Count = 3
+    learning_rate: Positive = 5e-5
+    head_learning_rate: Positive = 1e-3
+    batch_tokens: Count = 2048
+    surround: Share = 0.25
+    reword: Share = 0.3
+    teacher_weight: Share = 0.5
+    save_every: Count = 300
+
+
+class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
+    name: Annotated[str, Meta(pattern=r"^[\w.-]+$")]
+    start: str
+    corpus: Annotated[list[Corpus], Meta(min_length=1)]
+    seed: int = 0
+    teacher: str = ""
+    training: Training = Training()
+    thresholds: dict[str, float] = {}
+
+
+def load_recipe(name: str) -> tuple[Recipe, Path]:
+    """Return a recipe file, or the built-in recipe of that name, with the folder that its paths start from."""
+    path = Path(name) if Path(name).is_file() else BUILD / f"{name}.toml"
+    if not path.is_file():
+        built_in = ", ".join(sorted(recipe.stem for recipe in BUILD.glob("*.toml")))
+        raise MhscoreError(f"{name} is neither a file nor a built-in recipe ({built_in}).")
+    try:
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe), path.parent
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise MhscoreError(f"The recipe {name} is not valid: {error}.") from None

@@ -1,0 +1,97 @@
+"""Recipe to checkpoint."""
+
+import hashlib
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+import torch
+
+from mhscore import layout
+from mhscore.errors import MhscoreError
+from mhscore.scheme import HEADS
+from mhscore.spec import ModelSpec, Source
+from mhscore_train.batches import draw_epoch
+from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
+from mhscore_train.corpora import load_corpus
+from mhscore_train.examples import Example
+from mhscore_train.loop import STATE, fit
+from mhscore_train.recipe import Corpus, Recipe
+from mhscore_train.targets import make_item, taught
+
+
+@dataclass(frozen=True)
+class Trained:
+    checkpoint: Checkpoint
+    development: dict[str, list[Example]]  # by corpus
+
+
+def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None = None, overwrite: bool = False) -> Trained:
+    if (folder / layout.MANIFEST).exists():
+        raise MhscoreError(f"{folder} is a bundle; name another folder for the checkpoint.")
+    if (folder / layout.SPEC).exists() and not (folder / STATE).exists() and not overwrite:
+        raise MhscoreError(f"{folder} holds a finished checkpoint; pass --overwrite to replace it.")
+    loaded = [(corpus, load_corpus(corpus, recipe_folder, data)) for corpus in recipe.corpus]
+    held_out = {example.text for _, examples in loaded for example in examples if example.split != "train"}
+    chosen = [(corpus, _training_examples(corpus, examples, held_out, recipe)) for corpus, examples in loaded]
+    if not any(examples for _, examples in chosen):
+        raise MhscoreError("No labelled text is left to train on.")
+
+    teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
+    torch.manual_seed(recipe.seed)
+    start = _located(recipe.start, recipe_folder)
+    checkpoint = load_checkpoint(start)
+    checkpoint = replace(checkpoint, spec=_describe(recipe, checkpoint.spec, is_trained(start), chosen))
+    corpora = []
+    for corpus, examples in chosen:
+        items = [make_item(example, checkpoint.windower, corpus.label_weight) for example in examples]
+        corpora.append((corpus, taught(items, teacher, recipe.training.teacher_weight) if teacher else items))
+    steps = [
+        step
+        for epoch in range(recipe.training.epochs)
+        for step in draw_epoch(corpora, checkpoint.windower, recipe.training, f"{recipe.seed} {epoch}")
+    ]
+
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if overwrite:
+        (folder / STATE).unlink(missing_ok=True)
+    run = hashlib.sha256(msgspec.json.encode([recipe, chosen])).hexdigest()
+    fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
+    checkpoint.save(folder)
+    (folder / STATE).unlink(missing_ok=True)
+    return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})
+
+
+def _located(name: str, recipe_folder: Path) -> str:
+    return str(recipe_folder / name) if name != "starter" and (recipe_folder / name).is_dir() else name
+
+
+def _name(corpus: Corpus) -> str:
+    return Path(corpus.path).name or corpus.loader
+
+
+def _training_examples(corpus: Corpus, examples: list[Example], held_out: set[str], recipe: Recipe) -> list[Example]:
+    examples = [example for example in examples if example.text not in held_out]
+    untagged = [e for e in examples if e.tags is None and (recipe.teacher or (e.labels and corpus.label_weight))]
+    random.Random(recipe.seed).shuffle(untagged)
+    return [example for example in examples if example.tags is not None] + untagged[: corpus.untagged]
+
+
+def _describe(recipe: Recipe, start: ModelSpec, inherit: bool, chosen: list[tuple[Corpus, list[Example]]]) -> ModelSpec:
+    """A model claims only the heads that it has had labels for."""
+    heads = set(start.heads if inherit else ())
+    for corpus, examples in chosen:
+        heads.update(head for example in examples for head in example.labels if corpus.label_weight)
+        heads.update(HEADS if any(example.tags for example in examples) else ())
+    sources = (*start.sources, *(Source(_name(corpus), corpus.credit, len(examples)) for corpus, examples in chosen))
+    try:
+        return replace(
+            start,
+            name=recipe.name,
+            heads=tuple(head for head in HEADS if head in heads),
+            sources=tuple({source.name: source for source in sources}.values()),
+            thresholds=start.thresholds | recipe.thresholds,
+        )
+    except ValueError as error:
+        raise MhscoreError(f"The recipe is not valid: {error}.") from None

@@ -1,0 +1,74 @@
+"""Examples as token ids with the outputs that the model should give. Windows are cut later, after splitting."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mhscore.encoder import Floats, join
+from mhscore.scheme import COLUMN, COLUMNS, CONDITIONS, FREQUENCIES, PHQ4_ITEMS, RISK_LADDER, RISK_LEVELS, SIGNALS
+from mhscore.sentences import Span
+from mhscore.windows import Windower
+from mhscore_train.checkpoint import Checkpoint
+from mhscore_train.examples import Example, Tag
+from mhscore_train.model import TorchEncoder
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    spans: list[Span]
+    tokens: list[list[int]]
+    targets: Floats | None  # sentences by columns
+    record_targets: dict[str, float]  # by signal
+    label_weight: float
+
+    @property
+    def quiet(self) -> bool:
+        return not self.record_targets and self.targets is not None and self.targets.max() < 0.1
+
+
+def make_item(example: Example, windower: Windower, label_weight: float) -> Item:
+    spans, tokens = windower.sentences(example.text)
+    targets = None if example.tags is None else sentence_targets(example.tags, spans)
+    return Item(example.text, spans, tokens, targets, record_targets(example) if label_weight else {}, label_weight)
+
+
+def sentence_targets(tags: Sequence[Tag], spans: Sequence[Span]) -> Floats:
+    targets = np.zeros((len(spans), len(COLUMNS)), np.float32)
+    starts = [span.start for span in spans]
+    for tag in tags:
+        names = [f"{tag.finding}:{tag.assertion}"]
+        names += [name for name, s in SIGNALS.items() if tag.finding in s.findings and tag.assertion == s.assertion]
+        if tag.assertion == "present":
+            items = [item for item, finding in PHQ4_ITEMS.items() if finding == tag.finding]
+            names += [f"{item}>={n}" for item in items for n in FREQUENCIES if n <= tag.frequency]
+        targets[max(bisect_left(starts, tag.position) - 1, 0), [COLUMN[name] for name in names]] = 1
+    return targets
+
+
+def record_targets(example: Example) -> dict[str, float]:
+    targets = {head: float(example.labels[head] == "detected") for head in CONDITIONS if head in example.labels}
+    if "suicide_risk" in example.labels:
+        level = RISK_LEVELS.index(example.labels["suicide_risk"])
+        targets |= {signal: float(level > rung) for rung, signal in enumerate(RISK_LADDER)}
+    return targets
+
+
+def taught(items: Sequence[Item], teacher: Checkpoint, weight: float) -> list[Item]:
+    """Blend a teacher's probabilities into sentence labels, and use them alone where there are none."""
+    spans, windows = [], []
+    for item in items:
+        own_spans, tokens = teacher.windower.sentences(item.text)
+        spans.append(own_spans)
+        windows.append(teacher.windower.windows(tokens))
+    encoded = iter(TorchEncoder(teacher.model, mixed_precision=True).encode([w for group in windows for w in group]))
+    result = []
+    for item, own_spans, group in zip(items, spans, windows, strict=True):
+        soft = join([next(encoded) for _ in group]).probabilities
+        if own_spans != item.spans:  # the two tokenizers cut an overlong sentence differently
+            result.append(item)
+        else:
+            result.append(replace(item, targets=soft if item.targets is None else (1 - weight) * item.targets + weight * soft))
+    return result
