@@ -12,10 +12,10 @@ from mhscore.bundle import FORMAT_VERSION, Bundle, EncoderComponent, Manifest, n
 from mhscore.encoder import Encoder
 from mhscore.records import Record
 from mhscore.reference import write_reference
-from mhscore.tally import Tally
 from mhscore.scheme import LABELS
 from mhscore.scorer import open_pipeline
 from mhscore.scoring.pipeline import Pipeline
+from mhscore.tally import count
 from mhscore_export.card import default_card
 from mhscore_export.graph import build_graph
 from mhscore_export.parity import check_parity
@@ -48,7 +48,7 @@ def export(
         compiled = open_pipeline(folder, component, spec, spec.name)
         parity = check_parity(compiled, Pipeline(spec, compiled.windower, reference, spec.name), check_texts)
         write_reference(folder, compiled)
-        typical = Tally.of(compiled.score_all(map(Record, typical_texts))).rates()
+        typical = count(compiled.score_all(map(Record, typical_texts))).rates()
         labels = {head: names for head, names in LABELS.items() if head in spec.heads}
         write_manifest(folder, Manifest(FORMAT_VERSION, spec, (component,), labels, parity, typical))
     return Bundle.open(target)

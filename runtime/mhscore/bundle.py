@@ -38,6 +38,7 @@ class Manifest:
     parity: dict[str, float]
     # The share of ordinary records expected to be "flagged" and "unread", for the run record's warning.
     reference_rates: dict[str, float] = field(default_factory=dict)
+    calibrated_from: tuple[str, ...] = ()  # bundles with the same weights, whose stored scores still hold
     files: dict[str, str] = field(default_factory=dict)
 
 

@@ -6,7 +6,9 @@ from datetime import date, datetime
 
 from dateutil import parser
 
-_MONTH = r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?)\.?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?)\.?"
+)
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 DATE = re.compile(
     rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d?/\d{{4}}|(?:{_DAY}[ -](?:of )?)?{_MONTH}[ -](?:{_DAY},? |of )?\d{{4}})\b",
@@ -18,7 +20,7 @@ def moment(text: str, day_first: bool, default: date = date(1900, 1, 1)) -> date
     with suppress(ValueError, OverflowError):
         year_first = text[:4].isdigit()
         start = datetime(default.year, default.month, default.day)
-        return parser.parse(text[:64], start, dayfirst=day_first and not year_first, ignoretz=True)
+        return parser.parse(text[:64], default=start, dayfirst=day_first and not year_first, ignoretz=True)
     return None
 
 

@@ -13,9 +13,11 @@ from mhscore.windows import Window
 # The Linux wheel holds a telemetry uploader, and reads this when it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnxruntime  # noqa: E402
+import onnxruntime
 
-DEVICES = ("auto", "cpu", "cuda", "tensorrt")
+
+def available_providers() -> list[str]:
+    return list(onnxruntime.get_available_providers())
 
 
 class OnnxEncoder:

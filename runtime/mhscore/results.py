@@ -2,6 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
+import msgspec
+
 SCHEMA_VERSION = 1
 
 
@@ -47,6 +49,9 @@ class Result(TypedDict):
     evidence: NotRequired[list[Evidence]]
     explanations: NotRequired[list[Explanation]]
     unread: NotRequired[list[Unread]]
+
+
+decode_result = msgspec.json.Decoder(Result).decode
 
 
 def rounded(probability: float) -> float:

@@ -74,17 +74,21 @@ SIGNALS = {
 # Each means "this level or above".
 RISK_LADDER = ("risk_low", "risk_moderate", "risk_high")
 
+FOREIGN = "foreign"  # the sentence is not English
+
 COLUMNS = (
     *SIGNALS,
     *(f"{item}>={frequency}" for item in PHQ4_ITEMS for frequency in FREQUENCIES),
     *(f"{finding}:{assertion}" for finding in FINDINGS for assertion in ASSERTIONS),
+    FOREIGN,
 )
 COLUMN = {name: index for index, name in enumerate(COLUMNS)}
 SIGNAL_COLUMNS = slice(0, len(SIGNALS))
 ITEM_COLUMNS = slice(SIGNAL_COLUMNS.stop, SIGNAL_COLUMNS.stop + len(PHQ4_ITEMS) * len(FREQUENCIES))
-FINDING_COLUMNS = slice(ITEM_COLUMNS.stop, len(COLUMNS))
+FINDING_COLUMNS = slice(ITEM_COLUMNS.stop, COLUMN[FOREIGN])
 COLUMN_HEADS = (
     *(signal.head for signal in SIGNALS.values()),
     *("phq4_estimate" for _ in COLUMNS[ITEM_COLUMNS]),
     *("findings" for _ in COLUMNS[FINDING_COLUMNS]),
+    "language",
 )

@@ -13,6 +13,7 @@ from mhscore.bundle import Bundle, EncoderComponent
 from mhscore.encoder import Encoded
 from mhscore.errors import MhscoreError
 from mhscore.onnx_encoder import OnnxEncoder
+from mhscore.readers.markup import extracted
 from mhscore.records import Problem, Record
 from mhscore.reference import replay_reference
 from mhscore.results import Result
@@ -81,7 +82,7 @@ def _as_record(text: object, line: int) -> Record:
     if isinstance(text, Record):
         return text
     if isinstance(text, str):
-        return Record(text, line=line)
+        return extracted(Record(text, line=line))
     return Record(line=line, problem=Problem("empty" if text is None else "not_text"))
 
 

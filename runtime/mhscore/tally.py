@@ -1,7 +1,10 @@
 """Counts over a run's results. They hold no patient text."""
 
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from mhscore.results import Result
 from mhscore.scheme import REVIEW_LEVELS
@@ -19,23 +22,6 @@ class Tally:
     by_review: dict[str, int] = field(default_factory=lambda: dict.fromkeys(REVIEW_LEVELS, 0))
     not_scored: dict[str, int] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, results: Iterable[Result]) -> "Tally":
-        tally = cls()
-        for result in results:
-            tally.add(result)
-        return tally
-
-    def add(self, result: Result) -> None:
-        self.records += 1
-        self.by_review[result["review"]] += 1
-        self.partly_read += "unread" in result
-        self.missing_ids += result["id"] is None
-        if result["status"] == "scored":
-            self.scored += 1
-        else:
-            self.not_scored[result["reason"]] = self.not_scored.get(result["reason"], 0) + 1
-
     def rates(self) -> dict[str, float]:
         if not self.records:
             return {}
@@ -43,4 +29,35 @@ class Tally:
             "flagged": sum(self.by_review[level] for level in FLAGGED),
             "unread": self.records - self.scored + self.partly_read,
         }
-        return {name: round(count / self.records, 4) for name, count in counts.items()}
+        return {name: round(number / self.records, 4) for name, number in counts.items()}
+
+
+class Counting:
+    def __init__(self) -> None:
+        self.tally = Tally()
+        self._ids = array("q")  # hashes: eight bytes a record, however long its id
+
+    def add(self, result: Result) -> None:
+        tally = self.tally
+        tally.records += 1
+        tally.by_review[result["review"]] += 1
+        tally.partly_read += "unread" in result
+        if result["id"] is None:
+            tally.missing_ids += 1
+        else:
+            self._ids.append(hash(str(result["id"])))
+        if result["status"] == "scored":
+            tally.scored += 1
+        else:
+            tally.not_scored[result["reason"]] = tally.not_scored.get(result["reason"], 0) + 1
+
+    def finish(self) -> Tally:
+        self.tally.repeated_ids = len(self._ids) - len(np.unique(self._ids))
+        return self.tally
+
+
+def count(results: Iterable[Result]) -> Tally:
+    counting = Counting()
+    for result in results:
+        counting.add(result)
+    return counting.finish()

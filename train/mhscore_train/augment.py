@@ -10,7 +10,9 @@ import numpy as np
 from mhscore.windows import Windower
 from mhscore_train.targets import Item
 
-_PAIRS = "he/she himself/herself man/woman male/female mr/ms son/daughter husband/wife father/mother brother/sister dad/mom boy/girl"
+_PAIRS = (
+    "he/she himself/herself man/woman male/female mr/ms son/daughter husband/wife father/mother brother/sister dad/mom boy/girl"
+)
 _SWAPS = {a: b for pair in _PAIRS.split() for a, b in (pair.split("/"), pair.split("/")[::-1])} | {"him": "her", "his": "her"}
 _WORD = re.compile(r"[A-Za-z]+")
 _HER_AS_OBJECT = re.compile(r"\s*(?:$|[^\w\s]|(?:to|that|a|an|the|and|in|on|at|for|with|about|if|he|she|up|from)\b)", re.I)
@@ -66,7 +68,18 @@ def surround(item: Item, fillers: Sequence[Item], windower: Windower, rng: rando
         return tokens[start : start + rng.randint(0, 4)]
 
     before, after = routine(), routine()
-    tokens = [*before, *item.tokens]
-    if after and item.text.rstrip()[-1] not in ".!?":
-        tokens[-1] = [*tokens[-1], windower.spec.end_token]
-    return replace(item, tokens=tokens + after, targets=np.pad(item.targets, ((len(before), len(after)), (0, 0))))
+    tokens = [*before, *(_closed(item, windower) if after else item.tokens), *after]
+    return replace(item, tokens=tokens, targets=np.pad(item.targets, ((len(before), len(after)), (0, 0))))
+
+
+def combine(first: Item, second: Item, windower: Windower) -> Item:
+    """Join two passages, so that a denial in one sentence does not soften a disclosure in the next."""
+    assert first.targets is not None and second.targets is not None
+    tokens = [*_closed(first, windower), *second.tokens]
+    return replace(first, tokens=tokens, targets=np.concatenate([first.targets, second.targets]))
+
+
+def _closed(item: Item, windower: Windower) -> list[list[int]]:
+    """End with a line break where the passage has no closing mark."""
+    tokens = item.tokens
+    return tokens if item.text.rstrip()[-1] in ".!?" else [*tokens[:-1], [*tokens[-1], windower.spec.end_token]]

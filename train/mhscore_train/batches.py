@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from mhscore.encoder import Floats
 from mhscore.windows import Window, Windower
-from mhscore_train.augment import reword, surround
+from mhscore_train.augment import combine, reword, surround
 from mhscore_train.recipe import Corpus, Training
 from mhscore_train.targets import Item
 
@@ -36,19 +36,26 @@ def draw_epoch(corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower,
     fillers = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
     units: list[Unit] = []
     for corpus, items in corpora:
+        partners = [item for item in items if _is_short_passage(item) and not item.quiet]
         for item in items:
             share = corpus.share * (corpus.quiet_share if item.quiet else 1)
             for _ in range(int(share) + (rng.random() < share % 1)):
                 drawn = reword(item, windower, rng) if rng.random() < training.reword else item
-                short = item.targets is not None and sum(map(len, item.tokens)) <= _SHORT_PASSAGE_TOKENS
-                if fillers and short and not item.record_targets and rng.random() < training.surround:
-                    drawn = surround(drawn, fillers, windower, rng)
+                if _is_short_passage(item):
+                    if fillers and rng.random() < training.surround:
+                        drawn = surround(drawn, fillers, windower, rng)
+                    elif partners and rng.random() < training.combine:
+                        drawn = combine(drawn, rng.choice(partners), windower)
                 units += _units(drawn, windower)
     rng.shuffle(units)
     groups = list(_by_length(units, training.batch_tokens // _GROUPS_A_STEP))
     rng.shuffle(groups)
     # Length follows corpus, so a step takes groups of more than one length.
     return [groups[start : start + _GROUPS_A_STEP] for start in range(0, len(groups), _GROUPS_A_STEP)]
+
+
+def _is_short_passage(item: Item) -> bool:
+    return item.targets is not None and not item.record_targets and sum(map(len, item.tokens)) <= _SHORT_PASSAGE_TOKENS
 
 
 def _units(item: Item, windower: Windower) -> Iterator[Unit]:

@@ -5,7 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from mhscore.errors import MhscoreError
-from mhscore_train.examples import Example, text_key
+from mhscore.readers.fields import Fields
+from mhscore.scoring.legibility import unreadable
+from mhscore.validation.labelled import read_labelled
+from mhscore_train.examples import Example, split_of, text_key
 from mhscore_train.passages import load_passages, load_tag_file
 from mhscore_train.public import LOADERS
 from mhscore_train.recipe import BUILD, Corpus
@@ -26,8 +29,24 @@ def load_corpus(corpus: Corpus, recipe_folder: Path, data: Path | None) -> list[
 def _examples(corpus: Corpus, recipe_folder: Path, data: Path | None) -> Iterator[Example]:
     if corpus.loader == "passages":
         return load_passages(recipe_folder / corpus.path if corpus.path else BUILD / "passages")
+    if corpus.loader == "languages":
+        return load_passages(BUILD / "passages", name="languages")
+    if corpus.loader == "labelled":
+        if (path := recipe_folder / corpus.path if corpus.path else data) is None:
+            raise MhscoreError("This recipe needs --data, a labelled file.")
+        return _labelled(path, Fields(text=corpus.text_field, person=corpus.person_field))
     if corpus.loader not in LOADERS:
         raise MhscoreError(f"Unknown loader {corpus.loader}; choose labelled, passages, {', '.join(LOADERS)}.")
     if data is None:
         raise MhscoreError(f"This recipe needs --data, a folder that holds {corpus.loader}/.")
     return LOADERS[corpus.loader](data / (corpus.path or corpus.loader))
+
+
+def _labelled(path: Path, fields: Fields) -> Iterator[Example]:
+    for item in read_labelled(path, fields):
+        record = item.record
+        if item.signals is not None:
+            raise MhscoreError(f"{path} holds marks, which have no text; training needs a file with text and labels.")
+        if item.labels and not (record.problem or unreadable(record.text)):
+            person = record.text if record.person is None else str(record.person)
+            yield Example(record.text, split_of(person, dev=0.2, test=0), labels=item.labels)

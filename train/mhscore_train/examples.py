@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mhscore.scheme import CONDITIONS, RISK_LEVELS, SIGNALS
+from mhscore.scoring.labels import risk_level
+
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
@@ -18,6 +21,9 @@ class Tag:
     assertion: str
     frequency: int = 1  # 0 for a diagnosis that describes no symptom
 
+    def signals(self) -> list[str]:
+        return [name for name, s in SIGNALS.items() if self.finding in s.findings and self.assertion == s.assertion]
+
 
 @dataclass(frozen=True)
 class Example:
@@ -26,6 +32,14 @@ class Example:
     tags: tuple[Tag, ...] | None = None  # None: not labelled by sentence. Empty: labelled, with no finding.
     labels: Mapping[str, str] = field(default_factory=dict)  # whole-record labels, by head
     kind: str = ""
+
+    def record_labels(self) -> dict[str, str]:
+        """Its own labels, or else those that its tags imply."""
+        if self.labels or self.tags is None:
+            return dict(self.labels)
+        fired = {name for tag in self.tags for name in tag.signals()}
+        conditions = {head: "detected" if head in fired else "not_detected" for head in CONDITIONS}
+        return {"suicide_risk": RISK_LEVELS[risk_level(fired)], **conditions}
 
 
 def text_key(text: str) -> str:

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from mhscore.scheme import COLUMN, COLUMNS, RISK_LADDER, SIGNAL_COLUMNS
+from mhscore.scheme import COLUMN, COLUMNS, FOREIGN, RISK_LADDER, SIGNAL_COLUMNS
 from mhscore_train.batches import Unit
 from mhscore_train.model import SentenceModel, TorchEncoder
 
 _MOST_WINDOWS = 12
 _COLUMN_WEIGHTS = torch.ones(len(COLUMNS))
 _COLUMN_WEIGHTS[SIGNAL_COLUMNS] = 2.0
-_COLUMN_WEIGHTS[COLUMN["risk_low"]] = 4.0
+_COLUMN_WEIGHTS[[COLUMN["risk_low"], COLUMN[FOREIGN]]] = 4.0
 
 
 def group_loss(model: SentenceModel, units: Sequence[Unit], sees_history: bool) -> Tensor:

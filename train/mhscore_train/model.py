@@ -65,7 +65,8 @@ class SentenceModel(nn.Module):
             return odds[scored].log(), (pooling @ hidden)[scored]
 
     def _padded(self, windows: Sequence[Window]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        length = max(len(window.ids) for window in windows)
+        # Fewer distinct shapes let the CPU kernels be reused.
+        length = -(-max(len(window.ids) for window in windows) // 4) * 4
         ids = np.full((len(windows), length), self.backbone.config.pad_token_id, np.int64)
         mask = np.zeros_like(ids)
         pooling = np.zeros((len(windows), max(len(window.bounds) for window in windows) - 1, length), np.float32)
@@ -106,6 +107,8 @@ class TorchEncoder:
             with torch.no_grad(), autocast(self.model.head.bias.device, self.mixed_precision):
                 logits, vectors = self.model([windows[index] for index in batch])
             sizes = [len(windows[index].bounds) - 1 for index in batch]
-            for index, rows, vector_rows in zip(batch, logits.sigmoid().cpu().split(sizes), vectors.cpu().split(sizes), strict=True):
+            for index, rows, vector_rows in zip(
+                batch, logits.sigmoid().cpu().split(sizes), vectors.cpu().split(sizes), strict=True
+            ):
                 encoded[index] = Encoded(rows.numpy(), vector_rows.numpy())
         return [encoded[index] for index in range(len(windows))]

@@ -1,14 +1,14 @@
 """Read sentence labels: passages with inline tags, and tags kept apart from public text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mhscore.errors import MhscoreError
-from mhscore.scheme import ASSERTIONS, FINDINGS
-from mhscore_train.examples import SPLITS, Example, Tag
+from mhscore.scheme import ASSERTIONS, FINDINGS, FOREIGN
+from mhscore_train.examples import SPLITS, Example, Split, Tag
 
-_FINDING = {name: finding for finding in FINDINGS for name in (finding, finding.rpartition("_")[2])}
+_FINDING = {name: finding for finding in (*FINDINGS, FOREIGN) for name in (finding, finding.rpartition("_")[2])}
 _ASSERTION = {name: assertion for assertion in ASSERTIONS for name in (assertion, assertion.partition("_")[0])}
 _FREQUENCY = {"": 1, "dx": 0, "2": 2, "3": 3}
 _BRACES = re.compile(r"\{([^{}]*)\}")
@@ -35,9 +35,9 @@ def parse_passage(line: str) -> tuple[str, tuple[Tag, ...]]:
     return text, tuple(tags)
 
 
-def load_passages(folder: Path) -> Iterator[Example]:
-    for split in SPLITS:
-        for path in sorted(folder.glob(f"{split}/*.txt")):
+def load_passages(folder: Path, splits: Sequence[Split] = SPLITS, name: str = "*") -> Iterator[Example]:
+    for split in splits:
+        for path in sorted(folder.glob(f"{split}/{name}.txt")):
             kind = path.stem
             for number, line in enumerate(path.read_text("utf-8").split("\n"), 1):
                 if line.startswith("# "):

@@ -35,6 +35,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     head_learning_rate: Positive = 1e-3
     batch_tokens: Count = 2048
     surround: Share = 0.25
+    combine: Share = 0.12
     reword: Share = 0.3
     teacher_weight: Share = 0.5
     save_every: Count = 300

@@ -10,7 +10,7 @@ import torch
 
 from mhscore import layout
 from mhscore.errors import MhscoreError
-from mhscore.scheme import HEADS
+from mhscore.scheme import FOREIGN, HEADS
 from mhscore.spec import ModelSpec, Source
 from mhscore_train.batches import draw_epoch
 from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
@@ -19,6 +19,8 @@ from mhscore_train.examples import Example
 from mhscore_train.loop import STATE, fit
 from mhscore_train.recipe import Corpus, Recipe
 from mhscore_train.targets import make_item, taught
+
+_LANGUAGES = Corpus("languages", credit="Invented for this project; model-written and model-labelled")
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,18 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         raise MhscoreError(f"{folder} is a bundle; name another folder for the checkpoint.")
     if (folder / layout.SPEC).exists() and not (folder / STATE).exists() and not overwrite:
         raise MhscoreError(f"{folder} holds a finished checkpoint; pass --overwrite to replace it.")
-    loaded = [(corpus, load_corpus(corpus, recipe_folder, data)) for corpus in recipe.corpus]
+    start = _located(recipe.start, recipe_folder)
+    # Every model must learn which text it cannot read.
+    knows_languages = is_trained(start) or any(corpus.loader == "passages" and not corpus.path for corpus in recipe.corpus)
+    entries = [*recipe.corpus, *([] if knows_languages else [_LANGUAGES])]
+    loaded = [(corpus, load_corpus(corpus, recipe_folder, data)) for corpus in entries]
     held_out = {example.text for _, examples in loaded for example in examples if example.split != "train"}
     chosen = [(corpus, _training_examples(corpus, examples, held_out, recipe)) for corpus, examples in loaded]
-    if not any(examples for _, examples in chosen):
+    if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
     torch.manual_seed(recipe.seed)
-    start = _located(recipe.start, recipe_folder)
     checkpoint = load_checkpoint(start)
     checkpoint = replace(checkpoint, spec=_describe(recipe, checkpoint.spec, is_trained(start), chosen))
     corpora = []
@@ -83,7 +88,7 @@ def _describe(recipe: Recipe, start: ModelSpec, inherit: bool, chosen: list[tupl
     heads = set(start.heads if inherit else ())
     for corpus, examples in chosen:
         heads.update(head for example in examples for head in example.labels if corpus.label_weight)
-        heads.update(HEADS if any(example.tags for example in examples) else ())
+        heads.update(HEADS if any(tag.finding != FOREIGN for example in examples for tag in example.tags or ()) else ())
     sources = (*start.sources, *(Source(_name(corpus), corpus.credit, len(examples)) for corpus, examples in chosen))
     try:
         return replace(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mhscore.encoder import Floats, join
-from mhscore.scheme import COLUMN, COLUMNS, CONDITIONS, FREQUENCIES, PHQ4_ITEMS, RISK_LADDER, RISK_LEVELS, SIGNALS
+from mhscore.scheme import COLUMN, COLUMNS, CONDITIONS, FOREIGN, FREQUENCIES, PHQ4_ITEMS, RISK_LADDER, RISK_LEVELS
 from mhscore.sentences import Span
 from mhscore.windows import Windower
 from mhscore_train.checkpoint import Checkpoint
@@ -39,8 +39,8 @@ def sentence_targets(tags: Sequence[Tag], spans: Sequence[Span]) -> Floats:
     targets = np.zeros((len(spans), len(COLUMNS)), np.float32)
     starts = [span.start for span in spans]
     for tag in tags:
-        names = [f"{tag.finding}:{tag.assertion}"]
-        names += [name for name, s in SIGNALS.items() if tag.finding in s.findings and tag.assertion == s.assertion]
+        names = [FOREIGN if tag.finding == FOREIGN else f"{tag.finding}:{tag.assertion}"]
+        names += tag.signals()
         if tag.assertion == "present":
             items = [item for item, finding in PHQ4_ITEMS.items() if finding == tag.finding]
             names += [f"{item}>={n}" for item in items for n in FREQUENCIES if n <= tag.frequency]
@@ -50,7 +50,9 @@ def sentence_targets(tags: Sequence[Tag], spans: Sequence[Span]) -> Floats:
 
 def record_targets(example: Example) -> dict[str, float]:
     targets = {head: float(example.labels[head] == "detected") for head in CONDITIONS if head in example.labels}
-    if "suicide_risk" in example.labels:
+    if example.labels.get("suicide_risk") == "detected":  # the level is not known
+        targets[RISK_LADDER[0]] = 1.0
+    elif "suicide_risk" in example.labels:
         level = RISK_LEVELS.index(example.labels["suicide_risk"])
         targets |= {signal: float(level > rung) for rung, signal in enumerate(RISK_LADDER)}
     return targets

@@ -21,8 +21,6 @@ from mhscore.sentences import Span
 from mhscore.spec import ModelSpec
 from mhscore.windows import Window, Windower
 
-_NEVER_DISCARDED = frozenset({"risk_low", "earlier_attempt", "self_harm"})
-
 
 @dataclass(frozen=True)
 class Prepared:
@@ -67,14 +65,10 @@ class Pipeline:
         if names_findings:
             promote_recent_attempts(record.text, spans, probabilities, record.time, self.spec.thresholds["earlier_attempt"])
         signals = self._signals.read(probabilities)
+        unread, enough_read = unread_sentences(record.text, spans, probabilities)
+        if not enough_read and not signals.fired:  # a finding is never discarded for its language
+            return self._not_scored(record, Problem(unread[0]["reason"]))
         cited = cite(record.text, spans, signals, names_findings)
-
-        unread, any_read = unread_sentences(record.text, spans)
-        if not any_read and signals.fired.isdisjoint(_NEVER_DISCARDED):
-            result = self._not_scored(record, Problem(unread[0]["reason"] if unread else "empty"))
-            if positive := [item.evidence | {"supports": []} for item in cited if item.signal]:
-                result["evidence"] = positive
-            return result
         unread += [Unread(start=at, end=at, reason=problem.reason) for at, problem in record.gaps]
 
         result = self._result(record, "scored", *review(self.spec, signals.peaks, signals.fired, bool(unread)))

@@ -1,6 +1,8 @@
 """Decide which signals fire. A record takes its strongest sentence, so its length never dilutes a disclosure."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,3 +36,9 @@ class SignalReader:
         peaks = dict(zip(SIGNALS, probabilities[:, SIGNAL_COLUMNS].max(0).tolist(), strict=True))
         fired = frozenset(name for name, fires in zip(SIGNALS, by_sentence.any(0).tolist(), strict=True) if fires)
         return Signals(probabilities, by_sentence, peaks, fired)
+
+
+def fired_by(peaks: Mapping[str, float], thresholds: Mapping[str, float]) -> set[str]:
+    """The signals that a record's stored peaks would fire under other thresholds."""
+    above = {name for name in SIGNALS if peaks[name] >= thresholds[name]}
+    return above.difference(RISK_LADDER).union(takewhile(above.__contains__, RISK_LADDER))

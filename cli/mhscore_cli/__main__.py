@@ -1,0 +1,3 @@
+from mhscore_cli.main import main
+
+main(prog_name="mhscore")

@@ -1,0 +1,62 @@
+"""The command group, and how faults reach the user."""
+
+import signal
+import traceback
+from types import FrameType
+from typing import Any
+
+import click
+
+from mhscore import MhscoreError, __version__
+from mhscore_cli import batch, calibrate, doctor, evaluate, export, report, train
+
+_RESUMABLE = ("batch", "train")
+
+
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(number: int, frame: FrameType | None) -> None:
+    raise _Terminated
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, _terminate)
+        # A shell starts background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt as stop:
+            resumable = ctx.invoked_subcommand in _RESUMABLE and not ctx.meta.get("streaming")
+            message = "Stopped." + " Finished work is kept; run the same command to resume." * resumable
+            status = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+        except MhscoreError as error:
+            message, status = f"Error: {error}", error.exit_status
+        except OSError as error:
+            message, status = (
+                f"Error: {error.strerror or type(error).__name__}{f': {error.filename}' if error.filename else ''}.",
+                1,
+            )
+        except Exception as error:
+            # An exception's own message may quote the text that caused it.
+            frames = "".join(traceback.format_tb(error.__traceback__))
+            message, status = f"{frames}Error: unexpected {type(error).__name__}; please report the lines above.", 1
+        click.echo(message, err=True)
+        ctx.exit(status)
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="mhscore")
+def main() -> None:
+    """Screen free text for suicide risk, depression, anxiety and stress, offline.
+
+    It sorts records for a clinician's review and does not diagnose.
+    """
+
+
+for command in (batch.batch, report.report, evaluate.evaluate, calibrate.calibrate, train.train, export.export, doctor.doctor):
+    main.add_command(command)

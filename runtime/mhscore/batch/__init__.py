@@ -1,0 +1,1 @@
+"""A batch run: plan it, keep it resumable, and publish it whole."""

@@ -1,0 +1,177 @@
+"""Run jobs: to a stream, or to a file that can resume and appears whole."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from time import monotonic
+from typing import Any, BinaryIO
+
+import msgspec
+
+from mhscore.batch.bursts import bursts
+from mhscore.batch.plan import Job, Options
+from mhscore.batch.run_record import describe, drift_warnings, read_run_record, versions, write_run_record
+from mhscore.batch.spool import Spool
+from mhscore.bundle import file_sha256
+from mhscore.errors import MhscoreError
+from mhscore.private_files import beside, publish, refuse_existing, replacing
+from mhscore.readers.inputs import STANDARD, is_stream
+from mhscore.results import Result
+from mhscore.scorer import Scorer
+from mhscore.tally import Counting, Tally
+from mhscore.writers.delimited import write_csv
+from mhscore.writers.note_nlp import write_note_nlp
+
+# Wraps the results as they come, given how many there will be (if known) and how many are already done.
+Progress = Callable[[Iterator[Result], int | None, int], Iterable[Result]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: str
+    tally: Tally
+    resumed: int
+    seconds: float
+    warnings: list[str]
+
+
+def run_jobs(jobs: Sequence[Job], options: Options, load: Callable[[], Scorer], progress: Progress) -> Iterator[Outcome]:
+    """Every lock is taken and every input checked before the first record is scored."""
+    with ExitStack() as stack:
+        spools = {job.output: stack.enter_context(Spool(Path(job.output))) for job in jobs if not is_stream(job.output)}
+        totals = [[one.survey() for one in job.inputs] for job in jobs]
+        unfinished = any(not spool.output.exists() or spool.checkpoint_path.exists() for spool in spools.values())
+        for spool in spools.values():
+            refuse_existing(spool.output, options.overwrite or unfinished)
+        scorer = load()
+        runs = [
+            _Run(job, options, scorer, progress, None if None in counts else sum(filter(None, counts)))
+            for job, counts in zip(jobs, totals, strict=True)
+        ]
+        # A command that was cut off may already have published some of its files.
+        earlier = {run.job.output: unfinished and run.published() for run in runs if run.job.output in spools}
+        for output, spool in spools.items():
+            refuse_existing(spool.output, options.overwrite or bool(earlier[output]))
+        for run in runs:
+            if run.job.output not in spools:
+                yield run.to_stream()
+            elif outcome := earlier[run.job.output]:
+                spools[run.job.output].discard()
+                yield outcome
+            else:
+                yield run.to_file(spools[run.job.output])
+
+
+class _Run:
+    def __init__(self, job: Job, options: Options, scorer: Scorer, progress: Progress, total: int | None) -> None:
+        self.job = job
+        self.options = options
+        self.scorer = scorer
+        self.progress = progress
+        self.total = total
+        self.counting = Counting()
+        self.reference = scorer.bundle.manifest.reference_rates
+        self.identity = {} if is_stream(job.output) else self._identity()
+
+    def published(self) -> Outcome | None:
+        record = read_run_record(Path(self.job.output))
+        if record is None or record.identity != self.identity or self.job.streamed_in:
+            return None
+        tally = Tally(**record.counts)
+        return Outcome(self.job.output, tally, tally.records, 0.0, record.warnings)
+
+    def to_stream(self) -> Outcome:
+        began = monotonic()
+        standard = self.job.output == STANDARD
+        with open(sys.stdout.fileno() if standard else self.job.output, "wb", closefd=not standard) as stream:
+            for line in self._lines(0):
+                stream.write(line)
+                stream.flush()
+        tally = self.counting.finish()
+        return Outcome(self.job.output, tally, 0, monotonic() - began, drift_warnings(tally, self.reference))
+
+    def to_file(self, spool: Spool) -> Outcome:
+        spool.start(self.identity, self.options.overwrite, resumable=not self.job.streamed_in)
+        for result in spool.results():
+            self.counting.add(result)
+        resumed, began = self.counting.tally.records, monotonic()
+        try:
+            for line in self._lines(resumed):
+                spool.add(line)
+            spool.save()
+        except BaseException as error:
+            if self.job.streamed_in:
+                spool.discard()
+            elif isinstance(error, KeyboardInterrupt):
+                spool.save()
+            raise
+        if self._inputs() != self.identity["inputs"]:
+            spool.discard()
+            raise MhscoreError(
+                f"The input changed during the run, so {spool.output} was not written; run again once it is complete."
+            )
+        tally = self.counting.finish()
+        return Outcome(self.job.output, tally, resumed, monotonic() - began, self._publish(spool, tally))
+
+    def _lines(self, done: int) -> Iterator[bytes]:
+        records = islice(chain.from_iterable(one.records() for one in self.job.inputs), done, None)
+        results = chain.from_iterable(map(self.scorer.score, bursts(records) if self.job.streamed_in else [records]))
+        for result in self.progress(results, self.total, done):
+            if not self.options.quotes:
+                for cited in result.get("evidence", ()):
+                    del cited["quote"]
+            self.counting.add(result)
+            yield msgspec.json.encode(result) + b"\n"
+
+    def _publish(self, spool: Spool, tally: Tally) -> list[str]:
+        """The run record goes first, so results that exist always have one."""
+        checkpoint, mode = spool.checkpoint, self.options.mode
+
+        def write_record(sha256: str) -> list[str]:
+            record = describe(self.identity, sha256, tally, self.reference, checkpoint.started, checkpoint.seconds)
+            write_run_record(spool.output, record, mode)
+            return record.warnings
+
+        if self.job.format == "jsonl":
+            warnings = write_record(checkpoint.sha256)
+            publish(spool.path, spool.output, mode)
+        else:
+            with replacing(spool.output, mode) as file:
+                self._convert(spool, file)
+                file.flush()
+                warnings = write_record(file_sha256(beside(spool.output, ".tmp")))
+        spool.discard()
+        return warnings
+
+    def _convert(self, spool: Spool, file: BinaryIO) -> None:
+        if self.job.format == "note_nlp":
+            write_note_nlp(file, spool.results(), spool.checkpoint.started)
+        elif self.job.format == "csv":
+            write_csv(file, spool.results(), self.options.fields.keep)
+        else:
+            from mhscore.writers.parquet import write_parquet  # pyarrow is slow to import
+
+            write_parquet(file, spool.results(), self.options.fields.keep)
+
+    def _inputs(self) -> dict[str, str]:
+        return {one.source: one.sha256() for one in self.job.inputs}
+
+    def _identity(self) -> dict[str, Any]:
+        """All that the results depend on, in the form that JSON gives back."""
+        identity = {
+            "inputs": self._inputs(),
+            "bundle": {"id": self.scorer.bundle.id, "sha256": self.scorer.bundle.sha256},
+            "versions": versions(),
+            "device": self.scorer.device,
+            "options": {
+                "order": [one.source for one in self.job.inputs],
+                "fields": self.options.fields,
+                "quotes": self.options.quotes,
+                "format": self.job.format,
+            },
+        }
+        decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(identity))
+        return decoded

@@ -1,0 +1,1 @@
+"""Files to records. Each format yields rows; `convert` turns rows into records."""

@@ -1,0 +1,49 @@
+"""What a file's rows hold, and whether that is what was asked for."""
+
+from collections import Counter
+
+from mhscore.readers.epic import split_columns
+from mhscore.readers.fhir import is_document
+from mhscore.readers.fields import FieldError, Fields, find, is_certain, listing, resolver
+from mhscore.readers.rows import Row
+
+_MOST_NAMES = 1000
+
+
+class Census:
+    def __init__(self, source: str, request: Fields) -> None:
+        self.source = source
+        self.request = request
+        self.rows = self.documents = self.split_rows = 0
+        self._names: dict[str, None] = {}
+        self._texts: Counter[str] = Counter()
+        self._resolve = resolver(request)
+
+    def see(self, row: Row) -> None:
+        self.rows += 1
+        names = tuple(row.values)
+        if len(self._names) < _MOST_NAMES:
+            self._names.update(dict.fromkeys(names))
+        if is_document(row):
+            self.documents += 1
+        elif text := self._resolve(names).text:
+            self._texts[text] += 1
+            self.split_rows += split_columns(names) is not None
+
+    @property
+    def text_field(self) -> str | None:
+        """One field for the whole file: a row that lacks it is not scored from some other field."""
+        return self.request.text or max(self._texts, key=lambda name: (is_certain(name), self._texts[name]), default=None)
+
+    def check(self) -> None:
+        if not self.rows:
+            raise FieldError(f"{self.source} holds no records.")
+        if not self._names:
+            return  # every row is unreadable, and says why
+        request, names = self.request, [*self._names]
+        if not self._texts and not self.documents:
+            wanted = f"field {request.text}" if request.text else "text field with a usual name"
+            raise FieldError(f"{self.source} has no {wanted}; its fields are {listing(names)}: name one with --text-field.")
+        for name in (request.id, request.person, request.time, *request.keep):
+            if name and not find(name, names):
+                raise FieldError(f"{self.source} has no field {name}; its fields are {listing(names)}.")

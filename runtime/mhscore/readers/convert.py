@@ -1,0 +1,51 @@
+"""Rows to records."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from mhscore.readers.census import Census
+from mhscore.readers.fhir import is_document, read_document
+from mhscore.readers.fields import Fields, resolver
+from mhscore.readers.markup import extracted
+from mhscore.readers.rows import Row
+from mhscore.readers.values import identifier, scalar
+from mhscore.records import Problem, Record
+
+
+def to_records(rows: Iterable[Row], census: Census) -> Iterator[Record]:
+    request = census.request
+    resolver_for = cache(lambda text: resolver(replace(request, text=text)))
+    for row in rows:
+        fields = resolver_for(census.text_field)(tuple(row.values))
+        try:
+            yield _record(row, request, fields, census.source)
+        except RecursionError:
+            yield Record(source=census.source, line=row.line, problem=Problem("malformed"))
+
+
+def _record(row: Row, request: Fields, fields: Fields, source: str) -> Record:
+    def value(name: str | None) -> Any:
+        return row.values.get(name) if name else None
+
+    time = identifier(value(fields.time))
+    about: dict[str, Any] = {
+        "source": source,
+        "line": row.line,
+        "id": identifier(value(fields.id)),
+        "person": identifier(value(fields.person)),
+        "time": None if time is None else str(time),
+        "kept": {asked: scalar(value(name)) for asked, name in zip(request.keep, fields.keep, strict=True)},
+    }
+    if row.problem:
+        return Record(problem=row.problem, **about)
+    if is_document(row):
+        document = read_document(row)
+        return replace(document, **about | {"person": (request.person and about["person"]) or document.person})
+    text = value(fields.text)
+    if isinstance(text, bytes):
+        text = text.decode(errors="surrogateescape")
+    if not isinstance(text, str):
+        return Record(problem=Problem("not_text" if text is not None else "empty" if fields.text else "missing_text"), **about)
+    return extracted(Record(text, gaps=row.gaps, **about))

@@ -1,0 +1,92 @@
+"""CSV and TSV, with any usual separator."""
+
+import csv
+import io
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from mhscore.errors import MhscoreError
+from mhscore.readers.decoding import open_text, suffix
+from mhscore.readers.fields import Fields
+from mhscore.readers.rows import MAX_ROW_CHARACTERS, Row
+from mhscore.readers.table import HEADER_SEARCH_ROWS, Cells, header_strength, read_table
+from mhscore.records import Problem
+
+_SEPARATORS = ",\t;|"
+_SAMPLE_CHARACTERS = 1 << 16
+
+
+class _Oversized(Exception):
+    pass
+
+
+class _Lines:
+    """Feeds the parser, and gives up on a row before it can fill memory."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self.file = file
+        self.number = self.row_size = self.row_quotes = 0
+        self.last = ""
+
+    def __iter__(self) -> Iterator[str]:
+        while self._advance():
+            if self.row_size >= MAX_ROW_CHARACTERS:
+                raise _Oversized
+            yield self.last
+
+    def skip_row(self) -> None:
+        while self.row_quotes % 2 or not self.last.endswith(("\n", "\r")):
+            if not self._advance():
+                if self.row_quotes % 2:
+                    raise csv.Error
+                return
+
+    def _advance(self) -> str:
+        self.last = self.file.readline(MAX_ROW_CHARACTERS)
+        self.number += self.last.endswith(("\n", "\r"))
+        self.row_size += len(self.last)
+        self.row_quotes += self.last.count('"')
+        return self.last
+
+
+def read_delimited(path: Path, fields: Fields) -> Iterator[Row]:
+    separator, _ = find_separator(path, fields)
+    return read_table(_grid(path, separator), fields)
+
+
+def find_separator(path: Path, fields: Fields) -> tuple[str, int]:
+    """The separator that gives the best header, and that header's strength. Prose misleads a count of separators."""
+    with open_text(path) as file:
+        sample = file.read(_SAMPLE_CHARACTERS)
+    csv.field_size_limit(MAX_ROW_CHARACTERS)
+
+    def fit(separator: str) -> tuple[int, int]:
+        rows = list(islice(filter(any, csv.reader(io.StringIO(sample, newline=""), delimiter=separator)), HEADER_SEARCH_ROWS))
+        strength = max((header_strength(cells, fields) for cells in rows), default=0)
+        return strength, 0 if strength or not rows else len(rows[0])
+
+    separator = max(("\t" if suffix(path) in (".tsv", ".tab") else "") + _SEPARATORS, key=fit)
+    return separator, fit(separator)[0]
+
+
+def _grid(path: Path, separator: str) -> Iterator[Cells]:
+    with open_text(path) as file:
+        lines = _Lines(file)
+        start = 1
+        try:
+            while True:
+                try:
+                    for cells in csv.reader(lines, delimiter=separator, strict=True):
+                        yield start, cells
+                        start, lines.row_size, lines.row_quotes = lines.number + 1, 0, 0
+                    return
+                except _Oversized:
+                    lines.skip_row()
+                    yield start, Problem("too_large")
+                    start, lines.row_size, lines.row_quotes = lines.number + 1, 0, 0
+        except csv.Error:
+            raise MhscoreError(
+                f"{path} has broken quoting in the row that starts on line {start}, so its rows cannot be told apart."
+            ) from None

@@ -1,0 +1,55 @@
+"""Choose a reader by a file's name."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from mhscore.readers.decoding import open_bytes, open_text, suffix
+from mhscore.readers.delimited import find_separator, read_delimited
+from mhscore.readers.fields import Fields
+from mhscore.readers.json_lines import read_json_lines
+from mhscore.readers.markup import extracted
+from mhscore.readers.rows import Row
+from mhscore.records import MAX_CHARACTERS, Record
+
+JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
+DELIMITED = (".csv", ".tsv", ".tab", ".psv")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (*JSON_LINES, ".json", *DELIMITED, *WORKBOOKS, ".parquet")
+NOTES = (".txt", ".text", ".md", ".rtf", ".html", ".htm")
+
+
+def is_table(path: Path, fields: Fields) -> bool:
+    # Excel saves tab-separated text as .txt.
+    return suffix(path) in TABLES or (suffix(path) == ".txt" and _has_header(path, fields))
+
+
+def _has_header(path: Path, fields: Fields) -> bool:
+    separator, strength = find_separator(path, fields)
+    return strength > 1 and separator in "\t|"
+
+
+def read_rows(path: Path, fields: Fields) -> Iterator[Row]:
+    """Readers with heavy libraries are imported only when their format turns up."""
+    kind = suffix(path)
+    if kind in JSON_LINES:
+        return read_json_lines(open_bytes(path))
+    if kind == ".json":
+        from mhscore.readers.json_document import read_json
+
+        return read_json(path, fields)
+    if kind in WORKBOOKS:
+        from mhscore.readers.spreadsheet import read_spreadsheet
+
+        return read_spreadsheet(path, fields)
+    if kind == ".parquet":
+        from mhscore.readers.parquet import read_parquet
+
+        return read_parquet(path, fields)
+    return read_delimited(path, fields)
+
+
+def read_note(path: Path, name: str, source: str) -> Record:
+    """A file that is one note."""
+    with open_text(path) as file:
+        text = file.read(MAX_CHARACTERS + 1)
+    return extracted(Record(text, name, source, 1, markup="html" if suffix(path) in (".html", ".htm") else None))

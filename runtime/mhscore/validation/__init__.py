@@ -1,0 +1,1 @@
+"""Measure and tune a bundle on a site's own labelled sample."""
