@@ -77,7 +77,7 @@ def progress(results: "Iterator[Result]", total: int | None, done: int = 0) -> "
         return results
     from tqdm import tqdm
 
-    return tqdm(results, total=total, initial=done, unit=" records", leave=False, delay=0.5)
+    return tqdm(results, total=total, initial=done, unit=" records", leave=False)
 
 
 def _summary(outcome: "Outcome") -> Iterator[str]:

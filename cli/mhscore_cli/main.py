@@ -37,16 +37,14 @@ class _Group(click.Group):
         except MhscoreError as error:
             message, status = f"Error: {error}", error.exit_status
         except OSError as error:
-            message, status = (
-                f"Error: {error.strerror or type(error).__name__}{f': {error.filename}' if error.filename else ''}.",
-                1,
-            )
+            place = f": {error.filename}" if error.filename else ""
+            message, status = f"Error: {error.strerror or type(error).__name__}{place}.", 1
         except Exception as error:
             # An exception's own message may quote the text that caused it.
             frames = "".join(traceback.format_tb(error.__traceback__))
             message, status = f"{frames}Error: unexpected {type(error).__name__}; please report the lines above.", 1
         click.echo(message, err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

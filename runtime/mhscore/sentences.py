@@ -11,7 +11,7 @@ MAX_CHARACTERS = 400
 _BREAKS = "\n\r\v\f\x85\u2028\u2029"
 # Some exports turn each line break into a run of spaces.
 _LOST_BREAK = r"(?<![ :])  ++(?=[A-Z][\w /&-]{1,30}:)"
-_CANDIDATE = re.compile(rf"""[.!?…。]++["'”’)\]]*+(?:\s++|(?=[A-Z][a-z]))|[{_BREAKS}]\s*+|{_LOST_BREAK}""")
+_CANDIDATE = re.compile(rf"""(?<![.!?…。])[.!?…。]++["'”’)\]]*+(?:\s++|(?=[A-Z][a-z]))|[{_BREAKS}]\s*+|{_LOST_BREAK}""")
 _LINE_BREAK = re.compile(rf"\r\n|[{_BREAKS}]")
 _ABBREVIATION = re.compile(r"(?<![\w/'’])(?:dr|mr|mrs|ms|mx|prof|st|vs|approx|e\.g|i\.e|y\.o|[a-z]\.[a-z]\.[a-z])$", re.I)
 _LIST_NUMBER = re.compile(r"\s*\(?(?:\d{1,2}|[a-zA-Z]|Q\d{1,2})")

@@ -74,7 +74,7 @@ def _pretrained(name: str) -> Checkpoint:
     except (OSError, ValueError, TypeError) as error:
         raise MhscoreError(f"Cannot start from {name}: {str(error).splitlines()[0]}") from None
     tokenizer = source.backend_tokenizer
-    steps = [normalizers.Replace(Regex(symbols), text) for symbols, text in _SYMBOLS.items()]
+    steps: list[Any] = [normalizers.Replace(Regex(symbols), text) for symbols, text in _SYMBOLS.items()]
     steps += [normalizers.NFKC(), *([tokenizer.normalizer] if tokenizer.normalizer else [])]
     if backbone.config.model_type == "roberta":  # its byte-level tokens include the space before a word
         steps += [normalizers.Replace(Regex(r"\s+"), " "), normalizers.Prepend(" ")]

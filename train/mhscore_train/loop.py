@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from tqdm import tqdm
@@ -23,14 +24,11 @@ def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_hi
     device = model.head.bias.device
     # Frozen word vectors keep words that training never shows in line with their synonyms.
     model.backbone.get_input_embeddings().requires_grad_(False)
-    optimizer = torch.optim.AdamW(
-        [
-            {"params": [weight for weight in model.backbone.parameters() if weight.requires_grad]},
-            {"params": model.head.parameters(), "lr": training.head_learning_rate},
-        ],
-        lr=training.learning_rate,
-        fused=True,
-    )
+    groups: list[dict[str, Any]] = [
+        {"params": [weight for weight in model.backbone.parameters() if weight.requires_grad]},
+        {"params": model.head.parameters(), "lr": training.head_learning_rate},
+    ]
+    optimizer = torch.optim.AdamW(groups, lr=training.learning_rate, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
     scaler = torch.amp.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
     parts = {"model": model, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}

@@ -16,7 +16,7 @@ _FORMATS = {**dict.fromkeys(JSON_LINES, "jsonl"), ".csv": "csv", ".parquet": "pa
 
 @dataclass(frozen=True)
 class Options:
-    fields: Fields = Fields()
+    fields: Fields
     quotes: bool = True
     note_nlp: bool = False
     overwrite: bool = False

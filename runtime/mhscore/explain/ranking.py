@@ -12,8 +12,8 @@ _LEAST_RELEVANCE = 1e-6  # a negative cosine would make a negative probability
 
 
 def unit(vectors: Floats) -> Floats:
-    length: Floats = np.sqrt((vectors * vectors).sum(-1, keepdims=True))
-    return vectors / np.maximum(length, np.float32(1e-12))
+    length: Floats = np.sqrt((vectors * vectors).sum(-1, keepdims=True) + np.float32(1e-12))
+    return vectors / length
 
 
 def relevance(candidates: Floats, query: Floats, demonstrations: Floats, criteria: Floats) -> list[float]:

@@ -42,7 +42,8 @@ def _record(row: Row, request: Fields, fields: Fields, source: str) -> Record:
         return Record(problem=row.problem, **about)
     if is_document(row):
         document = read_document(row)
-        return replace(document, **about | {"person": (request.person and about["person"]) or document.person})
+        about["person"] = (request.person and about["person"]) or document.person
+        return replace(document, **about)
     text = value(fields.text)
     if isinstance(text, bytes):
         text = text.decode(errors="surrogateescape")

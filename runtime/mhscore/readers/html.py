@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from lxml import etree
 from lxml.html import defs
 
-_BLOCKS = (defs.block_tags | defs.html5_tags | {"br", "title", "option"}) - {"td", "th", "del", "ins", "mark", "time"}
+_BLOCKS = (defs.block_tags | defs.html5_tags | {"body", "br", "title", "option"}) - {"td", "th", "del", "ins", "mark", "time"}
 _HIDDEN = ("script", "style")
 _KNOWN = "|".join(sorted(defs.tags | {"main"}))
 _ATTRIBUTE = r"""[\w:.-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)|checked|selected|disabled|readonly|nowrap|hidden"""
@@ -55,7 +56,7 @@ def html_text(html: str) -> str:
     for opening, closing in (("<!--", "-->"), *((f"<{tag}", f"</{tag}") for tag in _HIDDEN)):
         closed = max((match.end() for match in re.finditer(closing, html, re.I)), default=0)
         html = html[:closed] + re.sub(opening, "&lt;" + opening[1:], html[closed:], flags=re.I)
-    parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
+    target: Any = _Text()
+    parser = etree.HTMLParser(target=target, encoding="utf-8", huge_tree=True)
     parser.feed(_NOT_A_TAG.sub("&lt;", html or " ").encode())
-    text: str = parser.close()
-    return text
+    return str(parser.close())

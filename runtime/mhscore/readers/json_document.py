@@ -1,10 +1,9 @@
 """A JSON document: a list of records, an object that wraps such a list, or one record."""
 
-import codecs
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import ijson
@@ -42,8 +41,8 @@ def read_json(path: Path, fields: Fields) -> Iterator[Row]:
 
 @contextmanager
 def _as_utf8(path: Path) -> Iterator[Any]:
-    with open_bytes(path) as file:
-        yield codecs.EncodedFile(file, "utf-8", json.detect_encoding(file.peek(4)[:4]))
+    with as_text(open_bytes(path)) as text:
+        yield SimpleNamespace(read=lambda size: text.read(size).encode())
 
 
 def _holds_lines(path: Path) -> bool:

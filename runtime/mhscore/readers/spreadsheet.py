@@ -20,7 +20,7 @@ def read_spreadsheet(path: Path, fields: Fields) -> Iterator[Row]:
             workbook = CalamineWorkbook.from_filelike(file)
         first_line = 1
         for number, name in enumerate(workbook.sheet_names, 1):
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = list(read_table(enumerate(cells, first_line), fields))
             if rows and not text_fields([*rows[0].values], fields.text):
                 rows = [rows[0]._replace(problem=Problem("missing_text", f"Sheet {number} has no text column and was not read."))]

@@ -56,9 +56,15 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
 
     data = {
         "records": records,
-        "sources": [*rows.sources], "explanations": [*rows.explanations], "findings": FINDINGS, "labels": LABELS,
-        "bundles": [name for name, _ in rows.bundles], "signals": [names for _, names in rows.bundles],
-        "sampledLevels": _SAMPLED_LEVELS, "digest": digest[:16], "marksName": f"{results.name.split('.')[0]}.marks.jsonl",
+        "sources": [*rows.sources],
+        "explanations": [*rows.explanations],
+        "findings": FINDINGS,
+        "labels": LABELS,
+        "bundles": [name for name, _ in rows.bundles],
+        "signals": [names for _, names in rows.bundles],
+        "sampledLevels": _SAMPLED_LEVELS,
+        "digest": digest[:16],
+        "marksName": f"{results.name.split('.')[0]}.marks.jsonl",
     }
     tally = counting.tally
     return render(
@@ -91,8 +97,12 @@ class _Rows:
         row = {
             # As text, because a browser rounds long numbers.
             **{name: str(value) for name, value in (("id", result["id"]), ("person", result.get("person"))) if value is not None},
-            "source": self.sources[result["source"]], "line": result["line"], "time": result.get("time"),
-            "review": result["review"], "priority": result["priority"], "fields": result.get("fields"),
+            "source": self.sources[result["source"]],
+            "line": result["line"],
+            "time": result.get("time"),
+            "review": result["review"],
+            "priority": result["priority"],
+            "fields": result.get("fields"),
         }
         if result["review"] != "none" or sampled:
             row |= self._details(result) | _shown_text(result, text, sampled) | {"sampled": sampled or None, "change": change}

@@ -14,7 +14,8 @@ from mhscore.sentences import Span
 
 _HEADER_CHARACTERS = 400
 _NOTE_DATE = re.compile(
-    r"(?:\A\W*|(?:^\W*date|\b(?:note|visit|service|encounter|today's) date|\bdate of (?:service|visit|note|admission)|\bdos|\btoday is)"
+    r"(?:\A\W*|(?:^\W*date|\b(?:note|visit|service|encounter|today's) date"
+    r"|\bdate of (?:service|visit|note|admission)|\bdos|\btoday is)"
     rf"\W{{1,4}})({DATE.pattern})",
     re.I | re.M,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import compress, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class SignalReader:
         by_sentence = probabilities[:, SIGNAL_COLUMNS] >= self._thresholds
         by_sentence[:, _LADDER] = np.logical_and.accumulate(by_sentence[:, _LADDER], axis=1)
         peaks = dict(zip(SIGNALS, probabilities[:, SIGNAL_COLUMNS].max(0).tolist(), strict=True))
-        fired = frozenset(name for name, fires in zip(SIGNALS, by_sentence.any(0).tolist(), strict=True) if fires)
+        fired = frozenset(compress(SIGNALS, by_sentence.max(0).tolist()))
         return Signals(probabilities, by_sentence, peaks, fired)
 
 

@@ -7,11 +7,24 @@ from mhscore.results import Result
 from mhscore.scheme import LABELLED_HEADS
 
 COLUMN_TYPES: dict[str, type] = {
-    "schema": int, "id": str, "source": str, "line": int, "person": str, "time": str,
-    "status": str, "review": str, "priority": float,
+    "schema": int,
+    "id": str,
+    "source": str,
+    "line": int,
+    "person": str,
+    "time": str,
+    "status": str,
+    "review": str,
+    "priority": float,
     **{name: kind for head in LABELLED_HEADS for name, kind in ((head, str), (f"{head}_p", float))},
-    "phq4_estimate": str, "phq4_at_least": int, "explanations": str, "quotes": str,
-    "unread": str, "reason": str, "message": str, "bundle": str,
+    "phq4_estimate": str,
+    "phq4_at_least": int,
+    "explanations": str,
+    "quotes": str,
+    "unread": str,
+    "reason": str,
+    "message": str,
+    "bundle": str,
 }
 
 

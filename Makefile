@@ -1,0 +1,29 @@
+PYTHON ?= python3
+
+.PHONY: demo test lint
+
+demo: .venv-demo/installed
+	mkdir -p demo
+	@# Status 3 means that a record was not scored: one of the notes is in Spanish.
+	.venv-demo/bin/mhscore batch examples/notes.jsonl -o demo/notes.scores.jsonl --overwrite || [ $$? = 3 ]
+	@.venv-demo/bin/python examples/show.py demo/notes.scores.jsonl && echo
+	.venv-demo/bin/mhscore report demo/notes.scores.jsonl --input examples/notes.jsonl --overwrite
+
+test: .venv/installed
+	.venv/bin/pytest -q
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
+
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install -q -e .
+	touch $@
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install -q torch==2.13.0 -e ".[dev]"
+	touch $@

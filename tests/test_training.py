@@ -1,0 +1,160 @@
+"""Train and export tiny real encoders."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import torch
+import transformers
+from msgspec import structs
+from safetensors.numpy import load_file
+
+from mhscore import MhscoreError, Scorer
+from mhscore.bundle import STARTER, Bundle
+from mhscore.scheme import FOREIGN
+from mhscore_export.run import export
+from mhscore_train import loop
+from mhscore_train.checkpoint import load_checkpoint
+from mhscore_train.corpora import load_corpus
+from mhscore_train.model import TorchEncoder
+from mhscore_train.passages import load_passages, load_tag_file, parse_passage
+from mhscore_train.recipe import BUILD, Corpus, Recipe, Training, load_recipe
+from mhscore_train.run import train
+from support import DENIAL, LOW, NOTES, PLAN, QUIET, REVIEWS, SPANISH, read_lines, run, write_lines, write_notes
+
+PASSAGES = f"{PLAN}{{plan}}\n{LOW}{{mood=3}}\n{DENIAL}{{thoughts:denied}}\n{QUIET}\n"
+FAST = Training(epochs=5, learning_rate=5e-3, head_learning_rate=3e-2, batch_tokens=512, save_every=5)
+
+
+def tiny_encoder(folder, kind="bert"):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=30522, pad_token_id=0, **sizes)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokens = {"cls_token": "[CLS]", "sep_token": "[SEP]", "unk_token": "[UNK]"}
+    transformers.PreTrainedTokenizerFast(tokenizer_file=str(STARTER / "tokenizer.json"), **tokens).save_pretrained(folder)
+    return str(folder)
+
+
+def tiny_recipe(folder, kind="bert"):
+    (folder / "passages/train").mkdir(parents=True)
+    (folder / "passages/train/a.txt").write_text(PASSAGES)
+    return Recipe("tiny", tiny_encoder(folder / "encoder", kind), [Corpus("passages", "passages", share=150)], training=FAST)
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta"])
+def checkpoint(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    train(tiny_recipe(folder, request.param), folder, folder / "checkpoint")
+    return folder / "checkpoint"
+
+
+def compiled(checkpoint, texts=(PLAN, LOW, DENIAL, QUIET), reference=None):
+    return export(checkpoint, Path("bundle"), TorchEncoder(reference or load_checkpoint(str(checkpoint)).model), texts)
+
+
+def test_a_tiny_model_learns_and_survives_export(checkpoint):
+    bundle = compiled(checkpoint)
+    results = Scorer(bundle).score([PLAN, LOW, DENIAL, QUIET, SPANISH])
+    assert [result["review"] for result in results] == ["urgent", "routine", "none", "none", "manual"]
+    operators = [node.op_type for node in onnx.load("bundle/encoder.onnx", load_external_data=False).graph.node]
+    assert (operators.count("MultiHeadAttention"), operators.count("DynamicQuantizeMatMul")) == (2, 8)
+
+
+def test_an_export_that_disagrees_is_refused(checkpoint):
+    other = load_checkpoint(str(checkpoint)).model
+    other.head.bias.data[:10] += 20
+    with pytest.raises(MhscoreError, match="refused"):
+        compiled(checkpoint, reference=other)
+    assert not list(Path().iterdir())
+
+
+def test_the_starter_cannot_saturate_and_matched_its_checkpoint():
+    weights = load_file(STARTER / "weights.safetensors")
+    products = [weight for name, weight in weights.items() if ".layer." in name and weight.ndim == 2]
+    assert len(products) == 36 and all(weight.dtype == np.int8 for weight in products)
+    assert 2 * 255 * max(int(np.abs(weight.astype(int)).max()) for weight in products) < 2**15
+    assert Bundle.open().manifest.parity["label_agreement"] >= 0.99
+
+
+def test_training_is_seeded_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    recipe = replace_training(tiny_recipe(tmp_path), epochs=1)
+    train(recipe, tmp_path, Path("whole"))
+    calls, real = iter(range(25)), loop.group_loss
+
+    def interrupted(*arguments):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return real(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "group_loss", interrupted)
+        train(recipe, tmp_path, Path("broken"))
+    with pytest.raises(MhscoreError, match="another recipe"):
+        train(replace_training(recipe, epochs=3), tmp_path, Path("broken"))
+    train(recipe, tmp_path, Path("broken"))
+    assert Path("broken/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
+
+
+def replace_training(recipe, **changes):
+    return structs.replace(recipe, training=structs.replace(recipe.training, **changes))
+
+
+def test_a_corpus_trains_only_its_heads_and_the_bundle_claims_no_more(tmp_path):
+    rows = [{"text": f"{text} Room {at}.", "depression": text == LOW} for at in range(150) for text in (LOW, QUIET)]
+    recipe = Recipe("mood", tiny_encoder(tmp_path / "encoder"), [Corpus("labelled")], training=FAST)
+    train(recipe, tmp_path, Path("checkpoint"), Path(write_lines("labelled.jsonl", rows)))
+    low, quiet = Scorer(compiled(Path("checkpoint"), (LOW, QUIET))).score([f"{LOW} Room 1.", f"{QUIET} Room 1."])
+    assert [*low["scores"]] == ["depression"] and low["scores"]["depression"]["label"] == "detected"
+    assert quiet["scores"]["depression"]["label"] == "not_detected" and quiet["review"] == "manual"
+
+
+def test_a_student_learns_from_a_teacher_alone(checkpoint, tmp_path):
+    recipe = tiny_recipe(tmp_path)
+    (tmp_path / "passages/train/a.txt").write_text(f"{PLAN}\n{QUIET}{{mood}}\n")
+    train(structs.replace(replace_training(recipe, teacher_weight=1.0), teacher=str(checkpoint)), tmp_path, Path("student"))
+    assert [result["review"] for result in Scorer(compiled(Path("student"), (PLAN, QUIET))).score([PLAN, QUIET])] == [
+        "urgent",
+        "none",
+    ]
+
+
+def test_no_person_is_on_both_sides_of_the_split():
+    rows = [{"mrn": at % 40, "text": f"Person {at % 40} note {at}", "stress": "no"} for at in range(400)]
+    examples = load_corpus(Corpus("labelled"), Path(), Path(write_lines("labelled.jsonl", rows)))
+    people = {split: {e.text.split()[1] for e in examples if e.split == split} for split in ("train", "dev")}
+    assert people["train"] and people["dev"] and people["train"].isdisjoint(people["dev"])
+
+
+def test_a_site_trains_from_the_starter_through_the_command_line():
+    rows = [
+        {"text": f"Code {colour} was called in room {at}.", "stress": colour == "amber"}
+        for at in range(60)
+        for colour in ("amber", "green")
+    ]
+    write_lines("labelled.jsonl", rows)
+    recipe = (BUILD / "site.toml").read_text().replace("share = 0.1", "share = 0.01").replace("3e-5", "1e-4")
+    Path("site.toml").write_text(recipe.replace("1536", "256"))
+    assert "development records" in run("train", "site.toml", "--data", "labelled.jsonl").stdout
+    run("export", "checkpoints/site")
+    run("batch", write_notes(texts=["Code amber was called in room 99.", *NOTES]), "--bundle", "bundles/site")
+    assert [result["review"] for result in read_lines()] == ["routine", *REVIEWS]
+
+
+def test_passage_tags():
+    text, tags = parse_passage(r"Low.{mood=2}\nNo SI.{thoughts:denied, harm:denied} Hola.{foreign}")
+    assert text == "Low.\nNo SI. Hola."
+    assert [(tag.position, tag.finding, tag.assertion, tag.frequency) for tag in tags] == [
+        (4, "low_mood", "present", 2),
+        (11, "suicidal_thoughts", "denied", 1),
+        (11, "self_harm", "denied", 1),
+        (17, FOREIGN, "present", 1),
+    ]
+
+
+def test_the_tracked_recipes_and_labels_load():
+    assert len(list(load_passages(BUILD / "passages"))) > 20_000
+    for path in BUILD.glob("*.toml"):
+        recipe, folder = load_recipe(path.stem)
+        assert all(load_tag_file(folder / corpus.tags) for corpus in recipe.corpus if corpus.tags)
