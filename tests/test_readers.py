@@ -92,6 +92,8 @@ FORMS = {
     "json lines in utf-16": lambda: saved("a.NDJSON", "\r\n\r\n".join(map(json.dumps, ROWS)).encode("utf-16")),
     "json lines named json": lambda: write_lines("a.json", ROWS),
     "json": lambda: saved("a.json", json.dumps(ROWS, indent=2).encode("utf-8-sig")),
+    "json named json lines": lambda: saved("a.jsonl", json.dumps(ROWS, indent=2)),
+    "csv under a title that is a field name": lambda: saved("a.csv", table(header=["id", "note"], above="Report,Ward A\n")),
     "wrapped json": lambda: saved("a.json", json.dumps({"count": 5, "notes": ROWS})),
     "csv": lambda: saved("a.csv", table()),
     "excel csv": lambda: saved("a.CSV", table(separator=";", above="Notes;\r\n;\r\n").encode("cp1252") + b";\r\n"),
@@ -181,6 +183,13 @@ def test_a_row_without_the_text_field_is_not_scored_from_another():
 def test_two_possible_text_fields_are_refused(header):
     with pytest.raises(MhscoreError, match="Several fields"):
         read(saved("a.csv", table(header=header)))
+
+
+def test_data_is_never_taken_for_the_header():
+    with pytest.raises(MhscoreError, match="its fields are id, channel, story"):
+        read(saved("a.csv", f"id,channel,story\n1,text,{PLAN}\n2,email,{QUIET}\n"))
+    note = f"{PLAN}\nDate | Comments\nMonday | Slept"
+    assert [record.text for record in read(saved("a.txt", note))] == [note]
 
 
 def test_an_unquoted_separator_does_not_cut_the_text_short():

@@ -79,6 +79,6 @@ function personHeading(person, history) {
     el("h2", {}, `Person ${person}`),
     badge(level),
     el("span", { class: "soft" }, plural(history.length, "record")),
-    unread && el("span", { class: "badge manual" }, `${number(unread)} not fully read`),
+    unread && el("span", { class: "badge" }, `${number(unread)} not fully read`),
     history.length > 1 && trend(history));
 }

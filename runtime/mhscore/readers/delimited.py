@@ -11,10 +11,9 @@ from mhscore.errors import MhscoreError
 from mhscore.readers.decoding import open_text, suffix
 from mhscore.readers.fields import Fields
 from mhscore.readers.rows import MAX_ROW_CHARACTERS, Row
-from mhscore.readers.table import HEADER_SEARCH_ROWS, Cells, header_strength, read_table
+from mhscore.readers.table import HEADER_SEARCH_ROWS, Cells, Rank, find_header, read_table
 from mhscore.records import Problem
 
-_SEPARATORS = ",\t;|"
 _SAMPLE_CHARACTERS = 1 << 16
 
 
@@ -52,23 +51,23 @@ class _Lines:
 
 
 def read_delimited(path: Path, fields: Fields) -> Iterator[Row]:
-    separator, _ = find_separator(path, fields)
+    separator, _ = find_separator(path, fields, "\t,;|" if suffix(path) in (".tsv", ".tab") else ",\t;|")
     return read_table(_grid(path, separator), fields)
 
 
-def find_separator(path: Path, fields: Fields) -> tuple[str, int]:
-    """The separator that gives the best header, and that header's strength. Prose misleads a count of separators."""
+def find_separator(path: Path, fields: Fields, separators: str) -> tuple[str, Rank]:
+    """The separator that gives the best header, and that header's rank. Prose misleads a count of separators."""
     with open_text(path) as file:
         sample = file.read(_SAMPLE_CHARACTERS)
     csv.field_size_limit(MAX_ROW_CHARACTERS)
 
-    def fit(separator: str) -> tuple[int, int]:
-        rows = list(islice(filter(any, csv.reader(io.StringIO(sample, newline=""), delimiter=separator)), HEADER_SEARCH_ROWS))
-        strength = max((header_strength(cells, fields) for cells in rows), default=0)
-        return strength, 0 if strength or not rows else len(rows[0])
+    def fit(separator: str) -> Rank:
+        parsed = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows = list(islice(filter(any, parsed), HEADER_SEARCH_ROWS))
+        _, rank = find_header(rows, fields)
+        return rank if rank[0] or not rows else (0, len(rows[0]))
 
-    separator = max(("\t" if suffix(path) in (".tsv", ".tab") else "") + _SEPARATORS, key=fit)
-    return separator, fit(separator)[0]
+    return max(((separator, fit(separator)) for separator in separators), key=lambda pair: pair[1])
 
 
 def _grid(path: Path, separator: str) -> Iterator[Cells]:

@@ -70,6 +70,10 @@ def is_certain(name: str) -> bool:
     return plain(name) in _CERTAIN_TEXT
 
 
+def is_usual(name: str) -> bool:
+    return plain(name) in (*_CERTAIN_TEXT, *_ID, *_PERSON, *_TIME)
+
+
 def listing(names: Iterable[str]) -> str:
     shown = [name.strip() if _NAME.fullmatch(name.strip()) else "(not shown)" for name in names if name.strip()]
     return ", ".join(shown[:_MOST_LISTED]) + (", ..." if len(shown) > _MOST_LISTED else "") or "none"

@@ -6,6 +6,7 @@ from pathlib import Path
 from mhscore.readers.decoding import open_bytes, open_text, suffix
 from mhscore.readers.delimited import find_separator, read_delimited
 from mhscore.readers.fields import Fields
+from mhscore.readers.json_document import holds_lines, is_one_list, read_json
 from mhscore.readers.json_lines import read_json_lines
 from mhscore.readers.markup import extracted
 from mhscore.readers.rows import Row
@@ -24,19 +25,18 @@ def is_table(path: Path, fields: Fields) -> bool:
 
 
 def _has_header(path: Path, fields: Fields) -> bool:
-    separator, strength = find_separator(path, fields)
-    return strength > 1 and separator in "\t|"
+    """A note may hold a small table with a column of comments, so only a sure name counts."""
+    ranks = (find_separator(path, Fields(name), "\t|")[1] for name in ([fields.text] if fields.text else ["text", "note_text"]))
+    return any(named and width > 1 for named, width in ranks)
 
 
 def read_rows(path: Path, fields: Fields) -> Iterator[Row]:
     """Readers with heavy libraries are imported only when their format turns up."""
     kind = suffix(path)
-    if kind in JSON_LINES:
-        return read_json_lines(open_bytes(path))
-    if kind == ".json":
-        from mhscore.readers.json_document import read_json
-
-        return read_json(path, fields)
+    if kind in (*JSON_LINES, ".json"):
+        # Either name is given to either layout.
+        is_document = is_one_list(path) if kind in JSON_LINES else not holds_lines(path)
+        return read_json(path, fields) if is_document else read_json_lines(open_bytes(path))
     if kind in WORKBOOKS:
         from mhscore.readers.spreadsheet import read_spreadsheet
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,7 +12,7 @@ import ijson
 from mhscore.errors import MhscoreError
 from mhscore.readers.decoding import open_bytes
 from mhscore.readers.fields import Fields, text_fields
-from mhscore.readers.json_lines import REPEATED_KEY, as_text, parse_line, read_json_lines
+from mhscore.readers.json_lines import REPEATED_KEY, as_text, parse_line
 from mhscore.readers.rows import Row, row_of
 
 _LONGEST_FIRST_LINE = 1 << 20
@@ -26,9 +27,6 @@ class _Object(dict[str, Any]):
 
 
 def read_json(path: Path, fields: Fields) -> Iterator[Row]:
-    if _holds_lines(path):
-        yield from read_json_lines(open_bytes(path))
-        return
     number = 0
     try:
         prefix = _records_prefix(path, fields)
@@ -45,7 +43,16 @@ def _as_utf8(path: Path) -> Iterator[Any]:
         yield SimpleNamespace(read=lambda size: text.read(size).encode())
 
 
-def _holds_lines(path: Path) -> bool:
+def is_one_list(path: Path) -> bool:
+    with _as_utf8(path) as file:
+        try:
+            events = (event for event, _ in ijson.basic_parse(file))
+            return [*islice(events, 2)] == ["start_array", "start_map"] and all(events)
+        except (ijson.JSONError, UnicodeError):
+            return False
+
+
+def holds_lines(path: Path) -> bool:
     with as_text(open_bytes(path)) as text:
         first = parse_line(1, text.readline(_LONGEST_FIRST_LINE))
         return first.problem is None and bool(text.read(100).strip())

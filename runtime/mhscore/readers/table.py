@@ -1,35 +1,47 @@
 """Grids of cells, from CSV or a spreadsheet: find the header, then name each row's cells."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from mhscore.readers.fields import Fields, text_fields
+from mhscore.readers.fields import Fields, is_usual, text_fields
 from mhscore.readers.rows import Row, is_blank
 from mhscore.records import Problem
 
 Cells = tuple[int, Sequence[Any] | Problem]
+Rank = tuple[int, int]  # usual names, then filled cells
 
 HEADER_SEARCH_ROWS = 30
+_PLAIN_NAME = re.compile(r"[^\d\s.!?]+(?: [^\d\s.!?]+){0,2}")
 _SPILLED = Problem("malformed", "The row has more cells than the header; its text may hold an unquoted separator.")
 
 
-def header_strength(cells: Sequence[Any], fields: Fields) -> int:
-    """Zero for a row that is no header. A title such as "Notes" is a weaker one than a row of several names."""
-    names = [str(cell) for cell in cells if not is_blank([cell])]
-    return min(len(names), 2) if text_fields(names, fields.text) else 0
+def find_header(rows: Sequence[Sequence[Any]], fields: Fields) -> tuple[int, Rank]:
+    """The row that best serves as a header, and its rank, which starts with 0 if it names no text field.
+
+    A title may be "Report", and a cell of data may be "text", so no one name decides.
+    """
+    ranks: list[Rank] = []
+    widest = 0
+    for cells in rows:
+        names = [str(cell).strip() for cell in cells if not is_blank([cell])]
+        may_be_data = len(names) <= widest and not all(map(_PLAIN_NAME.fullmatch, names))
+        named = not may_be_data and text_fields(names, fields.text)
+        ranks.append((sum(is_usual(name) or name in named for name in names), len(names)) if named else (0, min(len(names), 2)))
+        widest = max(widest, len(names))
+    return max(enumerate(ranks), key=lambda item: item[1], default=(0, (0, 0)))
 
 
 def read_table(grid: Iterable[Cells], fields: Fields) -> Iterator[Row]:
     filled = ((line, cells) for line, cells in grid if isinstance(cells, Problem) or not is_blank(cells))
     top = list(islice(filled, HEADER_SEARCH_ROWS))
-    candidates = [(index, cells) for index, (_, cells) in enumerate(top) if not isinstance(cells, Problem)]
-    if not candidates:
+    candidates = [() if isinstance(cells, Problem) else cells for _, cells in top]
+    if not any(candidates):
         return
-    at, header = max(candidates, key=lambda candidate: header_strength(candidate[1], fields))
-    if not header_strength(header, fields):  # the widest row gives the best list of fields for the error
-        at, header = max(candidates, key=lambda candidate: sum(not is_blank([cell]) for cell in candidate[1]))
+    at, _ = find_header(candidates, fields)
+    header = candidates[at]
     names = _distinct(header)
     for line, cells in chain(top[at + 1 :], filled):
         if isinstance(cells, Problem):
