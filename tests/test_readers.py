@@ -6,6 +6,7 @@ import gzip
 import html
 import io
 import json
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -95,6 +96,10 @@ FORMS = {
     "json named json lines": lambda: saved("a.jsonl", json.dumps(ROWS, indent=2)),
     "csv under a title that is a field name": lambda: saved("a.csv", table(header=["id", "note"], above="Report,Ward A\n")),
     "wrapped json": lambda: saved("a.json", json.dumps({"count": 5, "notes": ROWS})),
+    "json from an interface": lambda: saved("a.json", json.dumps({"message": "success", "links": [{"next": 2}], "data": ROWS})),
+    "csv under a wide title": lambda: saved(
+        "a.csv", table([row | {"phq9": 1} for row in ROWS], above="Report:,Ward notes,Run:,2026-03-10\n") + "(5 rows affected)\n"
+    ),
     "csv": lambda: saved("a.csv", table()),
     "excel csv": lambda: saved("a.CSV", table(separator=";", above="Notes;\r\n;\r\n").encode("cp1252") + b";\r\n"),
     "csv with a separator line": lambda: saved("a.csv", table(separator=";", above="sep=;\n").encode("utf-8-sig")),
@@ -263,6 +268,8 @@ def test_every_attachment_is_read_or_listed():
         ("<html><body>Well.</body></html>Addendum.", "Well.\nAddendum."),
         pytest.param("<div>" * 5000 + "Deep.", "Deep.", id="deep"),
         ("Plain text with <b>bold</b> and 1 < 2", "Plain text with <b>bold</b> and 1 < 2"),
+        (r"{\rtf1 Seen.{\shp{\*\shpinst{\sp{\sn a}{\sv 1}}{\shptxt Boxed.}}}}ocf_blob", "Seen.\n\n\nBoxed."),
+        pytest.param(r"{\rtf1{\fonttbl" + r"\f1\fcharset0 x " * 2000 + "}Read.}", "Read.", id="damaged fonts"),
         (r"{\rtf1 First.\par}{\rtf1 Addendum \u-10179?\u-8704?}", "First.\nAddendum 😀"),
     ],
 )
@@ -272,3 +279,43 @@ def test_markup_hides_no_text(markup, text):
 
 def test_rtf_that_was_cut_off_is_partly_unread():
     assert extracted(Record(r"{\rtf1 She denies")).gaps
+
+
+@reuses_folder
+@given(CELLS, st.integers(0, 40))
+def test_a_json_list_survives_any_cut_of_its_buffer(texts, shift):
+    rows = [{"text": "a" * (2**16 - 60 + shift)}, *({"id": 10**9, "x": float("nan"), "text": text} for text in texts)]
+    assert [record.text for record in read(saved("a.json", json.dumps(rows)))] == [row["text"] for row in rows]
+
+
+def test_a_note_with_a_list_inside_is_one_record():
+    assert [r.text for r in read(saved("a.json", json.dumps({"text": PLAN, "comments": [{"text": "Signed."}]})))] == [PLAN]
+    with pytest.raises(MhscoreError, match="more than one place"):
+        read(saved("a.json", json.dumps({"note": PLAN, "comments": [{"text": "Signed."}]})))
+
+
+@pytest.mark.parametrize("stray", ["Plans to end her life, says mother.", "Suicidal."])
+def test_an_unquoted_line_break_is_never_a_quiet_row_or_an_id(stray):
+    first, second, third = read(saved("a.csv", f"id,text\n1,Seen in clinic.\n{stray}\n2,Well.\n"))
+    assert first.gaps and (second.problem.reason, second.id) == ("malformed", None) and not third.gaps
+
+
+def test_text_that_spills_into_an_empty_column_is_not_scored():
+    _, record = read(saved("a.csv", "id,text,ward\n1,Well,A\n2,Seen today, plans to die,\n"), keep=("ward",))
+    assert (record.id, record.problem.reason, record.kept) == ("2", "malformed", {"ward": None})
+
+
+def test_tabs_with_no_quoting_keep_their_rows_apart():
+    texts = ['"I want to die" she said.', '"Never closed', "Well.", "Height 5'10\""]
+    assert [record.text for record in read(saved("a.tsv", "id\ttext\n" + "".join(f"1\t{text}\n" for text in texts)))] == texts
+
+
+def test_a_likely_name_does_not_beat_a_column_of_prose():
+    with pytest.raises(MhscoreError, match="comments, story"):
+        read(saved("a.csv", f"id,story,comments\n1,{PLAN},signed\n"))
+
+
+def test_parquet_from_a_database():
+    columns = {"NOTE_ID": [1, 1], "LINE": [Decimal("2.00"), Decimal("1.00")], "NOTE_TEXT": [PLAN[9:], PLAN[:9]]}
+    pyarrow.parquet.write_table(pyarrow.table(columns | {"date": pyarrow.array([1, 1], pyarrow.timestamp("ns"))}), "a.parquet")
+    assert [(record.text, record.gaps, record.time) for record in read("a.parquet")] == [(PLAN, (), "1970-01-01T00:00:00")]

@@ -138,6 +138,8 @@ def test_marks_made_by_keyboard_feed_evaluate_and_calibrate(open_page):
         run("evaluate", "marks.jsonl", "--overwrite", *options)
         risk = json.loads(Path("marks.evaluation.json").read_text())["heads"]["suicide_risk"]
         assert (risk["sensitivity"]["value"], risk["specificity"]["value"]) == (1, round(100 / 101, 4))
+    write_notes()
+    assert "hashes differ" in refusal("evaluate", "marks.jsonl", "--overwrite", "--input", "notes.jsonl")
     run("calibrate", "marks.jsonl", "--head", "suicide_risk", "--sensitivity", "0.9", "-o", "ours")
     run("evaluate", "marks.jsonl", "--bundle", "ours", "--overwrite")
 

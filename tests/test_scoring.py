@@ -106,6 +106,9 @@ def test_one_sentence_in_ten_thousand_words(scorer, place):
         ("", "empty"),
         (" \n 12 ...", "empty"),
         (None, "empty"),
+        ("NULL", "empty"),
+        ("#NAME?", "empty"),
+        (r"C:\scans\17.pdf", "link_only"),
         (7, "not_text"),
         ("a\0b", "binary"),
         ("SSB3YW50IHRvIGRpZQ" * 20, "binary"),
@@ -136,7 +139,10 @@ def test_terse_clinical_english_is_read(scorer, text):
     assert one(scorer, text)["review"] == "none"
 
 
-@pytest.mark.parametrize(("written", "risk"), [("2024-04-02", "high"), ("2026-04-02", "moderate")])
+@pytest.mark.parametrize(
+    ("written", "risk"),
+    [("2024-04-02", "high"), ("1712016000000", "high"), ("2026-04-02", "moderate"), ("0001-01-01", "moderate")],
+)
 def test_a_dated_attempt_is_judged_from_the_date_of_its_note(scorer, written, risk):
     record = Record("History of a suicide attempt on 3 March 2024.", time=written)
     assert one(scorer, record)["scores"]["suicide_risk"]["label"] == risk

@@ -15,18 +15,19 @@ from mhscore.validation.calibration import Target, calibrate
 from mhscore.validation.labelled import read_labelled
 from mhscore.validation.metrics import Scores, decision_metrics, level_agreement
 from mhscore.validation.sample import Case, Sample
-from support import PLAN, QUIET, ROOT, read_lines, refusal, run, write_lines, write_notes
+from support import LOW, PLAN, QUIET, ROOT, read_lines, refusal, run, write_lines, write_notes
 
 SPEC = Bundle.open().manifest.model
 
 
-def labelled_file(caught=18, missed=2, false_alarms=5, quiet=75):
+def labelled_file(caught=18, missed=2, false_alarms=5, quiet=75, routine=0):
     counts = {
         (PLAN, "high"): caught,
         (QUIET, "low"): missed,
         (PLAN, "not_detected"): false_alarms,
         (QUIET, "not_detected"): quiet,
     }
+    counts[LOW, "not_detected"] = routine
     rows = [row for row, count in counts.items() for _ in range(count)] + [("", "high")]
     rows = ({"id": at, "text": text, "Suicide Risk": label, "ward": f"<b>{at % 2}"} for at, (text, label) in enumerate(rows))
     return write_lines("labelled.jsonl", rows)
@@ -109,7 +110,9 @@ def test_unflagged_records_count_for_those_they_stand_for():
     assert risk["sensitivity"]["value"] == pytest.approx(18 / 38, abs=1e-4)
 
 
-@pytest.mark.parametrize(("counts", "cause"), [({"missed": 0, "quiet": 0}, "0 unflagged"), ({"caught": 3}, "5 records labelled")])
+@pytest.mark.parametrize(
+    ("counts", "cause"), [({"missed": 0, "quiet": 0, "routine": 30}, "0 unflagged"), ({"caught": 3}, "5 records labelled")]
+)
 def test_sensitivity_is_refused_from_flagged_records_alone_or_too_few(counts, cause):
     risk = evaluated(labelled_file(**counts))["heads"]["suicide_risk"]
     assert risk["sensitivity"] is None and risk["auc"] is None and cause in risk["withheld"] and risk["ppv"]

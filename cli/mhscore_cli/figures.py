@@ -42,5 +42,6 @@ def head_lines(heads: dict[str, dict[str, Any]]) -> Iterator[str]:
             yield f"    Sensitivity is not stated: {figures['withheld']}."
 
 
-def load_line(load: dict[str, float]) -> str:
-    return "  Review per 1,000 records: " + ", ".join(f"{level} {count:g}" for level, count in load.items())
+def load_line(load: dict[str, float] | None) -> str:
+    counts = ", ".join(f"{level} {count:g}" for level, count in load.items()) if load else "not stated"
+    return f"  Review per 1,000 scored records: {counts}"

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from dateutil import parser
 
@@ -11,17 +11,21 @@ _MONTH = (
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 DATE = re.compile(
-    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d?/\d{{4}}"
+    rf"\b(?:\d{{4}}[/.-]\d\d?[/.-]\d\d?|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d?/\d{{4}}"
     rf"|(?:{_DAY}[ -](?:of )?)?{_MONTH}[ -](?:{_DAY},? |of )?\d{{4}})\b",
     re.I,
 )
+DAY_AND_MONTH = re.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})\b", re.I)
 
 
 def moment(text: str, day_first: bool, default: date = date(1900, 1, 1)) -> datetime | None:
+    """None also for a time of day alone, and for the dates that databases use to mean "unknown"."""
     with suppress(ValueError, OverflowError):
-        year_first = text[:4].isdigit()
+        if text.isdecimal() and len(text) in (10, 13):  # seconds or milliseconds since 1970
+            return datetime(1970, 1, 1) + timedelta(seconds=int(text[:10]))
         start = datetime(default.year, default.month, default.day)
-        return parser.parse(text[:64], default=start, dayfirst=day_first and not year_first, ignoretz=True)
+        found = parser.parse(text[:64], default=start, dayfirst=day_first and not text[:4].isdigit(), ignoretz=True)
+        return found if 1900 < found.year < 2200 else None
     return None
 
 

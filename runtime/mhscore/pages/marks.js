@@ -71,6 +71,7 @@ function markRows() {
     sampling_rate: isChosen(record) ? 1 : levels[record.review].marked / levels[record.review].size,
     unreviewed_levels: unreviewed,
     results: DATA.digest,
+    inputs: DATA.inputs,
     bundle: DATA.bundles[record.bundle],
     signals: Object.fromEntries(DATA.signals[record.bundle].map((name, at) => [name, record.signals[at]])),
     ...record.fields && { fields: record.fields },

@@ -49,4 +49,4 @@ def _record(row: Row, request: Fields, fields: Fields, source: str) -> Record:
         text = text.decode(errors="surrogateescape")
     if not isinstance(text, str):
         return Record(problem=Problem("not_text" if text is not None else "empty" if fields.text else "missing_text"), **about)
-    return extracted(Record(text, gaps=row.gaps, **about))
+    return extracted(Record(text, gaps=tuple((min(at, len(text)), why) for at, why in row.gaps), **about))

@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 from mhscore.errors import MhscoreError
+from mhscore.readers.broken_lines import without_strays
 from mhscore.readers.decoding import open_text, suffix
 from mhscore.readers.fields import Fields
 from mhscore.readers.rows import MAX_ROW_CHARACTERS, Row
@@ -52,7 +54,8 @@ class _Lines:
 
 def read_delimited(path: Path, fields: Fields) -> Iterator[Row]:
     separator, _ = find_separator(path, fields, "\t,;|" if suffix(path) in (".tsv", ".tab") else ",\t;|")
-    return read_table(_grid(path, separator), fields)
+    grid = _line_grid if separator in "\t|" and _one_row_a_line(path, separator) else _grid
+    return without_strays(read_table(grid(path, separator), fields), fields)
 
 
 def find_separator(path: Path, fields: Fields, separators: str) -> tuple[str, Rank]:
@@ -68,6 +71,24 @@ def find_separator(path: Path, fields: Fields, separators: str) -> tuple[str, Ra
         return rank if rank[0] or not rows else (0, len(rows[0]))
 
     return max(((separator, fit(separator)) for separator in separators), key=lambda pair: pair[1])
+
+
+def _one_row_a_line(path: Path, separator: str) -> bool:
+    with open_text(path) as file:
+        lines = iter(partial(file.readline, MAX_ROW_CHARACTERS), "")
+        counts = (line.count(separator) if len(line) < MAX_ROW_CHARACTERS else 0 for line in lines if line.strip())
+        first = next(counts, 0)
+        return first > 0 and all(count == first for count in counts)
+
+
+def _line_grid(path: Path, separator: str) -> Iterator[Cells]:
+    """Database tools write tabs with no quoting at all, so a quote that does not close is the note's own."""
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield number, next(csv.reader([line], delimiter=separator, strict=True))
+            except csv.Error:
+                yield number, line.rstrip("\r\n").split(separator)
 
 
 def _grid(path: Path, separator: str) -> Iterator[Cells]:

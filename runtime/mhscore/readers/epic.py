@@ -1,5 +1,6 @@
 """Epic Clarity's `HNO_NOTE_TEXT`, where a note spans numbered rows that are cut mid-word and come in any order."""
 
+import re
 from array import array
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -25,7 +26,8 @@ class _Columns(NamedTuple):
 
 @lru_cache(64)
 def split_columns(names: tuple[str, ...]) -> _Columns | None:
-    note, text = find("NOTE_ID", names), find("NOTE_TEXT", names)
+    note = find("NOTE_ID", names) or find("NOTE_CSN_ID", names)
+    text = find("NOTE_TEXT", names) or find("NOTE_TXT", names)
     number = find("LINE", names) or find("NOTE_LINE", names) or find("LINE_NUM", names)
     version = find("NOTE_CSN_ID", names) or find("CONTACT_DATE_REAL", names)
     return _Columns(note, number, text, version) if note and number and text else None
@@ -43,8 +45,11 @@ class _Note:
         number, text = str(identifier(row.values[columns.number])), row.values[columns.text]
         if type(text) in (int, float):  # a spreadsheet reads a piece made of digits as a number
             text = str(identifier(text))
+        elif text in ("NULL", "\\N"):
+            text = None
+        number = re.sub(r"\.0+$", "", number[:40])
         numbered = number.isdecimal() and len(number) < 9
-        self.damaged |= not numbered or row.problem is not None or not isinstance(text, str)
+        self.damaged |= not numbered or bool(row.problem or row.gaps) or not isinstance(text, str)
         if isinstance(text, str) and self.size <= MAX_CHARACTERS:
             piece = int(number) if numbered else -1, text
             self.size += len(text) * (piece not in self.pieces)

@@ -85,7 +85,7 @@ def read_document(row: Row) -> Record:
 
 def _is_another_format(unread: _Attachment, read: _Attachment) -> bool:
     """FHIR defines repeated `content` as one document in several formats, but servers also put enclosures there."""
-    return unread.title == read.title and unread.header.get_content_type() != read.header.get_content_type()
+    return "" != unread.title == read.title and unread.header.get_content_type() != read.header.get_content_type()
 
 
 def _body(attachment: _Attachment) -> Record:

@@ -1,19 +1,19 @@
 """Find which field holds the text, the id, the person and the time."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from mhscore.errors import MhscoreError
 
-_CERTAIN_TEXT = ("text", "notetext")
+_CERTAIN_TEXT = ("text", "notetext", "notetxt")
 _LIKELY_TEXT = (
     *("note", "notes", "body", "content", "contents", "message", "narrative", "comment", "comments", "transcript", "post"),
     *("response", "report", "freetext", "notebody", "notecontent", "clinicalnote", "clinicalnotes", "progressnote"),
     *("messagetext", "messagebody", "reporttext", "documenttext", "transcription", "blobcontents"),
 )
-_ID = ("id", "noteid", "documentid", "docid", "messageid", "recordid", "eventid", "rowid")
+_ID = ("id", "noteid", "documentid", "docid", "messageid", "recordid", "eventid", "rowid", "notecsnid")
 _PERSON = ("personid", "patientid", "patid", "mrn", "patmrnid", "subjectid", "participantid", "person")
 _TIME = (
     "notedatetime",
@@ -27,7 +27,7 @@ _TIME = (
     "createdat",
     "time",
 )
-# A name that looks like prose may be a patient's words in a file that has no header.
+_NUMBER_OR_DATE = re.compile(r"\d[\d/.:,TZ+ -]*")
 _NAME = re.compile(r"[\w.#/()-]{1,40}(?: [\w.#/()-]{1,20}){0,2}")
 _MOST_LISTED = 30
 
@@ -74,9 +74,22 @@ def is_usual(name: str) -> bool:
     return plain(name) in (*_CERTAIN_TEXT, *_ID, *_PERSON, *_TIME)
 
 
-def listing(names: Iterable[str]) -> str:
-    shown = [name.strip() if _NAME.fullmatch(name.strip()) else "(not shown)" for name in names if name.strip()]
+def is_value(cell: str) -> bool:
+    return _NUMBER_OR_DATE.fullmatch(cell) is not None
+
+
+def listing(names: Collection[str]) -> str:
+    """In a file that has no header, the names are a patient's data."""
+    filled = [name.strip() for name in names if name.strip()]
+    surely_names = any(map(is_usual, filled))
+    if not surely_names and any(map(is_value, filled)):
+        return "not shown, as the header row seems to be missing"
+    shown = [name if _NAME.fullmatch(name) and (surely_names or name.count(" ") < 2) else "(not shown)" for name in filled]
     return ", ".join(shown[:_MOST_LISTED]) + (", ..." if len(shown) > _MOST_LISTED else "") or "none"
+
+
+def ambiguous(names: Collection[str]) -> FieldError:
+    return FieldError(f"Several fields could hold the text ({listing(names)}); name one with --text-field.")
 
 
 def resolver(request: Fields) -> Callable[[tuple[str, ...]], Fields]:
@@ -87,7 +100,7 @@ def resolver(request: Fields) -> Callable[[tuple[str, ...]], Fields]:
 
         texts = text_fields(names, request.text)
         if len(texts) > 1:
-            raise FieldError(f"Several fields could hold the text ({listing(texts)}); name one with --text-field.")
+            raise ambiguous(texts)
         return Fields(
             texts[0] if texts else None,
             choose(request.id, _ID),

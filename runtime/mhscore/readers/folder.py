@@ -7,8 +7,8 @@ from pathlib import Path
 
 # What desktops leave behind, and what mhscore itself writes.
 _NOT_NOTES = re.compile(
-    r"\.DS_Store|\._.*|\.git\w*|\.~lock\..*|~\$.*|Thumbs\.db|desktop\.ini|__MACOSX"
-    r"|.*\.scores\.(jsonl|csv|parquet|html)|.*\.(jsonl|csv|parquet)\.(partial|checkpoint|run\.json)(\.tmp)?",
+    r"\.DS_Store|\._.*|\.git\w*|\.~lock\..*|~\$.*|Thumbs\.db|desktop\.ini|__MACOSX|.*\.scores\.(jsonl|csv|parquet|html)"
+    r"|.*\.(jsonl|ndjson|jsonlines|csv|parquet)\.(partial|checkpoint|run\.json)(\.tmp)?",
     re.I,
 )
 
@@ -18,8 +18,10 @@ def walk(folder: Path, output: Path | None, prefix: str = "") -> Iterator[str]:
     own = output.name if output and output.parent.resolve() == folder.resolve() else None
     with os.scandir(folder) as entries:
         names = sorted(entry.name + "/" * entry.is_dir(follow_symlinks=False) for entry in entries)
+    results = [name.removesuffix(".run.json") for name in names if name.endswith(".run.json")]
+    ours = {own, f"{own}.tmp", *results, *(f"{Path(name).stem}.html" for name in results)}
     for name in names:
-        if _NOT_NOTES.fullmatch(name.rstrip("/")) or name in (own, f"{own}.tmp"):
+        if _NOT_NOTES.fullmatch(name.rstrip("/")) or name in ours:
             continue
         if name.endswith("/"):
             yield from walk(folder / name, output, prefix + name)

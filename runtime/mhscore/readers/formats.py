@@ -25,9 +25,9 @@ def is_table(path: Path, fields: Fields) -> bool:
 
 
 def _has_header(path: Path, fields: Fields) -> bool:
-    """A note may hold a small table with a column of comments, so only a sure name counts."""
+    """A note may hold a small table with a column of comments, so only sure names count."""
     ranks = (find_separator(path, Fields(name), "\t|")[1] for name in ([fields.text] if fields.text else ["text", "note_text"]))
-    return any(named and width > 1 for named, width in ranks)
+    return any(usual > (fields.text is None) and width > 1 for usual, width in ranks)
 
 
 def read_rows(path: Path, fields: Fields) -> Iterator[Row]:

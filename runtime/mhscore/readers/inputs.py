@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -147,13 +147,15 @@ class FolderInput:
                 if not path.is_file() or suffix(path) not in (*TABLES, *NOTES, ""):
                     raise MhscoreError("The file is not of a kind that can be read; export its text.")
                 file.survey()
+                records = file.records()
+                first = list(islice(records, 1))  # a single note is opened only now
             except ResultsAsInput:
                 continue
             except (MhscoreError, PermissionError) as error:
                 message = "Permission to read the file was denied." if isinstance(error, OSError) else str(scalar(str(error)))
                 yield Record(id=shown, source=file.source, line=1, problem=Problem("unsupported_format", message))
             else:
-                yield from file.records()
+                yield from chain(first, records)
 
     def sha256(self) -> str:
         digest = hashlib.sha256()

@@ -5,27 +5,30 @@ import json
 from collections.abc import Iterator
 from typing import IO, Any
 
-from mhscore.readers.rows import MAX_ROW_CHARACTERS, Row, row_of
+from mhscore.readers.rows import MAX_ROW_CHARACTERS, Row
 from mhscore.records import Problem
 
 
-class _RepeatedKey(ValueError):
-    pass
+class _RepeatsAKey(dict[str, Any]):
+    """Parsers keep one of two texts and drop the other unread."""
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # Parsers keep one of two texts and drop the other unread.
-    if len(values := dict(pairs)) < len(pairs):
-        raise _RepeatedKey
-    return values
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    return values if len(values) == len(pairs) else _RepeatsAKey(values)
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=lambda _: None, strict=False)
-REPEATED_KEY = Problem("malformed", "The row repeats a key.")
+DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None, strict=False)
 
 
 def as_text(file: io.BufferedReader) -> IO[str]:
     return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), "surrogateescape")
+
+
+def row_of(line: int, value: object) -> Row:
+    if isinstance(value, _RepeatsAKey):
+        return Row(line, {}, Problem("malformed", "The row repeats a key."))
+    return Row(line, value) if isinstance(value, dict) else Row(line, {}, Problem("malformed", "The row is not an object."))
 
 
 def read_json_lines(file: io.BufferedReader) -> Iterator[Row]:
@@ -43,8 +46,6 @@ def read_json_lines(file: io.BufferedReader) -> Iterator[Row]:
 
 def parse_line(number: int, line: str) -> Row:
     try:
-        return row_of(number, _DECODER.decode(line))
-    except _RepeatedKey:
-        return Row(number, {}, REPEATED_KEY)
+        return row_of(number, DECODER.decode(line))
     except (ValueError, RecursionError):
         return Row(number, {}, Problem("malformed", "The line is not valid JSON."))

@@ -20,9 +20,5 @@ class Row(NamedTuple):
 Rows = Callable[[], Iterator[Row]]
 
 
-def row_of(line: int, value: object) -> Row:
-    return Row(line, value) if isinstance(value, dict) else Row(line, {}, Problem("malformed", "The row is not an object."))
-
-
 def is_blank(cells: Iterable[object]) -> bool:
     return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in cells)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from mhscore.readers.fields import Fields, is_usual, text_fields
+from mhscore.readers.fields import Fields, is_certain, is_usual, is_value, text_fields
 from mhscore.readers.rows import Row, is_blank
 from mhscore.records import Problem
 
@@ -19,19 +19,27 @@ _SPILLED = Problem("malformed", "The row has more cells than the header; its tex
 
 
 def find_header(rows: Sequence[Sequence[Any]], fields: Fields) -> tuple[int, Rank]:
-    """The row that best serves as a header, and its rank, which starts with 0 if it names no text field.
-
-    A title may be "Report", and a cell of data may be "text", so no one name decides.
-    """
+    """The row that best serves as a header, and its rank, which starts with 0 if it names no text field."""
     ranks: list[Rank] = []
     widest = 0
     for cells in rows:
         names = [str(cell).strip() for cell in cells if not is_blank([cell])]
-        may_be_data = len(names) <= widest and not all(map(_PLAIN_NAME.fullmatch, names))
-        named = not may_be_data and text_fields(names, fields.text)
-        ranks.append((sum(is_usual(name) or name in named for name in names), len(names)) if named else (0, min(len(names), 2)))
+        usual = _usual_names(names, fields, len(names) > widest)
+        ranks.append((usual, len(names) if usual else min(len(names), 2)))
         widest = max(widest, len(names))
     return max(enumerate(ranks), key=lambda item: item[1], default=(0, (0, 0)))
+
+
+def _usual_names(names: Sequence[str], fields: Fields, widest_yet: bool) -> int:
+    """A title may be "Report", and a cell of data may be "text", so one name alone does not make a header."""
+    if not (texts := text_fields(names, fields.text)):
+        return 0
+    usual = sum(is_usual(name) or name in texts for name in names)
+    if usual > 1 or (widest_yet and (fields.text or is_certain(texts[0]))):
+        return usual
+    if any(is_value(name) or name.endswith(":") for name in names):
+        return 0
+    return usual if widest_yet or all(map(_PLAIN_NAME.fullmatch, names)) else 0
 
 
 def read_table(grid: Iterable[Cells], fields: Fields) -> Iterator[Row]:
@@ -43,12 +51,17 @@ def read_table(grid: Iterable[Cells], fields: Fields) -> Iterator[Row]:
     at, _ = find_header(candidates, fields)
     header = candidates[at]
     names = _distinct(header)
+    text_at = next((names.index(name) for name in text_fields(names, fields.text)), len(names) - 1)
+    # Some exports end every row but the header with a separator.
+    width = max(len(header), min(map(len, filter(None, candidates[at + 1 :])), default=0))
     for line, cells in chain(top[at + 1 :], filled):
         if isinstance(cells, Problem):
             yield Row(line, {}, cells)
+        elif not is_blank(cells[len(names) :]) or (len(cells) > width and text_at < len(names) - 1):
+            # Cells after the text may hold pieces of it.
+            yield Row(line, dict.fromkeys(names) | dict(zip(names[:text_at], cells, strict=False)), _SPILLED)
         elif cells != header or len(header) == 1:  # joined exports repeat their header
-            spilled = len(cells) > len(names) and not is_blank(cells[len(names) :])
-            yield Row(line, dict(zip(names, cells, strict=False)), _SPILLED if spilled else None)
+            yield Row(line, dict(zip(names, cells, strict=False)))
 
 
 def _distinct(header: Sequence[Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import math
 from datetime import date, time
+from decimal import Decimal
 
 Scalar = str | int | float | bool | None
 
@@ -12,8 +13,8 @@ _NULLS = ("", "null", "none", "nan", "na", "n/a", "\\n")
 def scalar(value: object) -> Scalar:
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
-    if isinstance(value, float):  # spreadsheets hold every number as one
-        return None if not math.isfinite(value) else int(value) if value.is_integer() else value
+    if isinstance(value, float | Decimal):  # spreadsheets and some databases hold every number as one
+        return None if not math.isfinite(value) else int(value) if value == int(value) else float(value)
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, date | time):

@@ -42,5 +42,7 @@ def _severity(result: Result) -> _Severity:
 
 
 def _fingerprint(result: Result) -> int:
-    quotes = frozenset(cited.get("quote", cited["end"]) for cited in result.get("evidence", []) if cited["supports"])
+    quotes = frozenset(
+        cited.get("quote", cited["end"]) for cited in result.get("evidence", []) if cited["assertion"] in ("present", "past")
+    )
     return hash((*_keys(result), result.get("time"), _severity(result), quotes))

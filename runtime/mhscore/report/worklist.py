@@ -56,6 +56,7 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
 
     data = {
         "records": records,
+        "inputs": [*run.identity["inputs"].values()] if run else [],
         "sources": [*rows.sources],
         "explanations": [*rows.explanations],
         "findings": FINDINGS,

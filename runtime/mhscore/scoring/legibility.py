@@ -13,6 +13,9 @@ _LETTER = re.compile(r"[^\W\d_]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x7f\ufffd]")
 _LINK = re.compile(r"(?:https?://|s?ftp://|file://|www\.|\\\\)\S+", re.I)
+_FILE = re.compile(r"\s*+\S{1,300}\.(?:pdf|docx?|rtf|txt|tiff?|jpe?g|png)\s*", re.I)
+# What databases and spreadsheets export in place of text.
+_PLACEHOLDER = re.compile(r"\W{0,4}(?:null|\\N|nan?|#n/a|#(?:name|value|ref|error)|[bc]lob|system\.byte)\W{0,4}", re.I)
 _LATIN = re.compile("[A-Za-z\xc0-\u024f\u1e00-\u1eff\ufb00-\ufb06\uff21-\uff5a\U0001d400-\U0001d6a3]")
 # WordPiece turns a word of over 100 characters into one unknown token; base64 is commonly wrapped at 64 or 76.
 _ENCODED = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9]{100}|(?=[^/]{20})[A-Za-z0-9+/]{64})")
@@ -28,9 +31,9 @@ def unreadable(text: str) -> Problem | None:
         return Problem("invalid_encoding")
     if "\0" in text or len(_CONTROL.findall(text)) > max(2, _MOST_CONTROL_SHARE * len(text)):
         return Problem("binary")
-    if not _LETTER.search(text):
+    if not _LETTER.search(text) or _PLACEHOLDER.fullmatch(text):
         return Problem("empty")
-    if not _LETTER.search(_LINK.sub("", text)):
+    if _FILE.fullmatch(text) or not _LETTER.search(_LINK.sub("", text)):
         return Problem("link_only")
     return None
 

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 from dateutil.relativedelta import relativedelta
 
-from mhscore.dates import DATE, readings
+from mhscore.dates import DATE, DAY_AND_MONTH, readings
 from mhscore.encoder import Floats
 from mhscore.scheme import COLUMN, RISK_LADDER, SIGNALS
 from mhscore.sentences import Span
@@ -19,6 +19,7 @@ _NOTE_DATE = re.compile(
     rf"\W{{1,4}})({DATE.pattern})",
     re.I | re.M,
 )
+_LONG_AGO = re.compile(r"\b(?:\d{4}|years?|yrs?|aged?|anniversary)\b|['’]\d\d\b", re.I)
 _EARLIER = COLUMN["earlier_attempt"]
 _MOVES = [(_EARLIER, [COLUMN[rung] for rung in RISK_LADDER])] + [
     (COLUMN[f"{finding}:past"], [COLUMN[f"{finding}:present"]]) for finding in SIGNALS["earlier_attempt"].findings
@@ -33,8 +34,12 @@ def promote_recent_attempts(text: str, spans: Sequence[Span], probabilities: Flo
     header = _NOTE_DATE.search(text, 0, _HEADER_CHARACTERS)
     written = readings(time or "") or readings(header[1] if header else "")
     for sentence in sentences:
-        mentions = (m for m in DATE.finditer(text, *spans[sentence]) if not header or m.start() != header.start(1))
-        if any(_is_recent(mention[0], day) for mention in mentions for day in written):
+        start, end = spans[sentence]
+        mentions = [m[0] for m in DATE.finditer(text, start, end) if not header or m.start() != header.start(1)]
+        if not _LONG_AGO.search(text, start, end):  # a day with no year is the latest such day
+            years = {day.year - back for day in written for back in (0, 1)}
+            mentions += [f"{m[0]} {year}" for m in DAY_AND_MONTH.finditer(text, start, end) for year in years]
+        if any(_is_recent(mention, day) for mention in mentions for day in written):
             for source, targets in _MOVES:
                 probabilities[sentence, targets] = np.maximum(probabilities[sentence, targets], probabilities[sentence, source])
                 probabilities[sentence, source] = 0

@@ -19,12 +19,13 @@ _MOST_SUBGROUPS = 100
 
 
 def evaluate(sample: Sample, spec: ModelSpec, bundle_id: str, by: Sequence[str] = ()) -> dict[str, Any]:
+    representative = sample.why_no_specificity(sample.cases, spec.thresholds) is None
     return {
         "schema": EVALUATION_VERSION,
         "bundle": bundle_id,
         "records": len(sample.cases) + len(sample.not_scored),
         "sampling": sample.design,
-        "review_per_1000": review_load(sample.cases, [spec] * len(sample.cases)),
+        "review_per_1000": review_load(sample.cases, [spec] * len(sample.cases)) if representative else None,
         "heads": {head: _head(sample, head, spec, by) for head in sample.heads(spec)},
         "not_scored": [{**_place(item.record), "reason": reason, "labels": item.labels} for item, reason in sample.not_scored],
     }
@@ -69,7 +70,7 @@ def _figures(sample: Sample, cases: Sequence[Case], head: str, spec: ModelSpec, 
     metrics = decision_metrics(truth, flagged, weights) | scores.metrics()
     withheld = sample.why_no_sensitivity(cases, head, spec.thresholds)
     if withheld:
-        only_few_positives = sample.why_no_specificity(cases, head, spec.thresholds) is None
+        only_few_positives = sample.why_no_specificity(cases, spec.thresholds) is None
         kept = ("specificity", "flags_per_1000") if only_few_positives else ()
         metrics |= {name: None for name in _NEED_UNFLAGGED if name not in kept}
     counts = {name: int(cell.sum()) for name, cell in confusion(truth, flagged).items()}

@@ -11,7 +11,7 @@ from mhscore.errors import MhscoreError
 from mhscore.readers.decoding import suffix
 from mhscore.readers.fields import Fields, find, listing, plain
 from mhscore.readers.formats import TABLES, read_rows
-from mhscore.readers.inputs import read_records
+from mhscore.readers.inputs import open_inputs, read_records
 from mhscore.readers.rows import Row
 from mhscore.readers.values import identifier
 from mhscore.records import Record
@@ -35,6 +35,7 @@ class Labelled:
     bundle: str | None = None
     signals: dict[str, float] | None = None
     unreviewed_levels: str = ""
+    input_hashes: frozenset[str] = frozenset()
 
 
 class _Mark(msgspec.Struct):
@@ -46,6 +47,7 @@ class _Mark(msgspec.Struct):
     bundle: str
     signals: dict[str, float]
     unreviewed_levels: str
+    inputs: frozenset[str]
     fields: dict[str, Any] = {}
 
 
@@ -102,13 +104,16 @@ def _mark(path: Path, row: Row, columns: dict[str, str], fields: Fields) -> Labe
     record = Record(id=mark.id, source=mark.source, line=mark.line, person=mark.person, kept=kept)
     signals = dict.fromkeys(SIGNALS, 0.0) | mark.signals
     item = _labelled(path, row.line, record, row.values, columns)
-    return replace(item, bundle=mark.bundle, signals=signals, unreviewed_levels=mark.unreviewed_levels)
+    return replace(item, bundle=mark.bundle, signals=signals, unreviewed_levels=mark.unreviewed_levels, input_hashes=mark.inputs)
 
 
 def _with_texts(marks: Sequence[Labelled], inputs: Sequence[str], fields: Fields) -> Iterator[Labelled]:
     def place(record: Record) -> tuple[object, ...]:
         return record.source, record.line, None if record.id is None else str(record.id)
 
+    hashes = {one.sha256() for one in open_inputs(inputs, fields)}
+    if not all(mark.input_hashes and mark.input_hashes <= hashes - {""} for mark in marks):
+        raise MhscoreError("--input must name the files that were scored for these marks, and their hashes differ.")
     wanted = {place(mark.record) for mark in marks}
     found = {place(record): record for record in read_records(inputs, fields) if place(record) in wanted}
     for mark in marks:

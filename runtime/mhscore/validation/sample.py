@@ -57,16 +57,16 @@ class Sample:
             raise MhscoreError("No record that could be scored has a label for any head of this bundle.")
         return heads
 
-    def why_no_specificity(self, cases: Sequence[Case], head: str, thresholds: Mapping[str, float]) -> str | None:
+    def why_no_specificity(self, cases: Sequence[Case], thresholds: Mapping[str, float]) -> str | None:
         """Misses hide among unflagged records, so a sample with too few of those makes any model look perfect."""
         if self.unreviewed_levels:
             return f"no randomly drawn record was marked at the review level {self.unreviewed_levels.replace(' ', ', ')}"
-        if (unflagged := sum(not case.flagged(head, thresholds) for case in cases)) < LEAST_UNFLAGGED:
+        if (unflagged := sum(not fired_by(case.signals, thresholds) for case in cases)) < LEAST_UNFLAGGED:
             return f"the sample has {unflagged} unflagged records, and at least {LEAST_UNFLAGGED} drawn at random are needed"
         return None
 
     def why_no_sensitivity(self, cases: Sequence[Case], head: str, thresholds: Mapping[str, float]) -> str | None:
-        if reason := self.why_no_specificity(cases, head, thresholds):
+        if reason := self.why_no_specificity(cases, thresholds):
             return reason
         if (positives := sum(case.truth(head) for case in cases)) < LEAST_POSITIVES:
             return f"the sample has {positives} records labelled positive, and at least {LEAST_POSITIVES} are needed"

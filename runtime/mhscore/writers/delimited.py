@@ -17,8 +17,7 @@ def as_text(cell: Any) -> Any:
 
 
 def write_rows(file: BinaryIO, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    # Quoting all text keeps a cell whole where Excel splits at semicolons.
-    writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.writer(codecs.getwriter("utf-8")(file))
     writer.writerow(map(as_text, header))
     writer.writerows(map(as_text, row) for row in rows)
 
