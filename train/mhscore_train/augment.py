@@ -35,7 +35,7 @@ def swap_gender(text: str) -> str:
 def _misspell(text: str, rng: random.Random) -> str:
     def slip(match: re.Match[str]) -> str:
         word = match[0]
-        if len(word) < 6 or rng.random() > 0.15:
+        if len(word) < 5 or rng.random() > 0.25:
             return word
         at = rng.randrange(1, len(word) - 1)
         return word[:at] + rng.choice((word[at + 1], word[at + 1] + word[at], word[at] * 2 + word[at + 1])) + word[at + 2 :]

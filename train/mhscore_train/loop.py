@@ -9,8 +9,9 @@ from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from mhscore.errors import MhscoreError
+from mhscore.scheme import COLUMNS
 from mhscore_train.batches import Step
-from mhscore_train.loss import group_loss
+from mhscore_train.loss import Imitation, group_loss
 from mhscore_train.model import SentenceModel, autocast, half_precision
 from mhscore_train.recipe import Training
 
@@ -24,14 +25,17 @@ def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_hi
     device = model.head.bias.device
     # Frozen word vectors keep words that training never shows in line with their synonyms.
     model.backbone.get_input_embeddings().requires_grad_(False)
+    widths = (unit.targets.shape[1] for step in steps for group in step for unit in group if unit.targets is not None)
+    teacher_width = next(widths, len(COLUMNS)) - len(COLUMNS)
+    imitation = Imitation(model.head.weight.shape[1], teacher_width, training.teacher_vector_weight).to(device)
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in model.backbone.parameters() if weight.requires_grad]},
-        {"params": model.head.parameters(), "lr": training.head_learning_rate},
+        {"params": [*model.head.parameters(), *imitation.parameters()], "lr": training.head_learning_rate},
     ]
     optimizer = torch.optim.AdamW(groups, lr=training.learning_rate, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
     scaler = torch.amp.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
-    parts = {"model": model, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}
+    parts = {"model": model, "imitation": imitation, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}
 
     done = 0
     if (folder / STATE).exists():
@@ -49,7 +53,7 @@ def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_hi
             total = 0.0
             for group in step:
                 with autocast(device):
-                    loss = group_loss(model, group, sees_history) * _TOKENS_A_SENTENCE / training.batch_tokens
+                    loss = group_loss(model, imitation, group, sees_history) * _TOKENS_A_SENTENCE / training.batch_tokens
                 scaler.scale(loss).backward()
                 total += loss.item()
             scaler.unscale_(optimizer)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import normalize
 
 from mhscore.scheme import COLUMN, COLUMNS, FOREIGN, RISK_LADDER, SIGNAL_COLUMNS
 from mhscore_train.batches import Unit
@@ -18,17 +19,32 @@ _COLUMN_WEIGHTS[SIGNAL_COLUMNS] = 2.0
 _COLUMN_WEIGHTS[[COLUMN["risk_low"], COLUMN[FOREIGN]]] = 4.0
 
 
-def group_loss(model: SentenceModel, units: Sequence[Unit], sees_history: bool) -> Tensor:
+class Imitation(nn.Module):
+    """Draws each sentence's vector toward the teacher's, through a projection that is dropped after training."""
+
+    def __init__(self, width: int, teacher_width: int, weight: float) -> None:
+        super().__init__()
+        self.projection = nn.Parameter(torch.randn(width, teacher_width) * 0.01)
+        self.weight = weight
+
+    def forward(self, vectors: Tensor, wanted: Tensor) -> Tensor:
+        return self.weight * (wanted.any(1).sum() - (normalize(vectors @ self.projection) * wanted).sum())
+
+
+def group_loss(model: SentenceModel, imitation: Imitation, units: Sequence[Unit], sees_history: bool) -> Tensor:
     """The summed loss of units of similar length."""
     units = [_deciding_windows(model, unit) for unit in units]
     model.train()
-    logits, _ = model([window for unit in units for window in unit.windows])
+    logits, vectors = model([window for unit in units for window in unit.windows])
     sizes = [sum(len(window.bounds) - 1 for window in unit.windows) for unit in units]
     weights = _COLUMN_WEIGHTS.to(logits.device)
     losses = []
+    if labelled := [unit.targets for unit in units if unit.targets is not None]:
+        has_targets = torch.from_numpy(np.repeat([unit.targets is not None for unit in units], sizes))
+        targets = torch.from_numpy(np.concatenate(labelled)).to(logits.device)
+        losses.append(cross_entropy(logits[has_targets], targets[:, : len(COLUMNS)], weights, reduction="sum"))
+        losses.append(imitation(vectors[has_targets], targets[:, len(COLUMNS) :]))
     for unit, rows in zip(units, logits.split(sizes), strict=True):
-        if unit.targets is not None:
-            losses.append(cross_entropy(rows, torch.from_numpy(unit.targets).to(rows.device), weights, reduction="sum"))
         for signal, target in unit.record_targets.items():
             # An earlier attempt alone also makes a record moderate.
             alike = ["earlier_attempt"] if sees_history and signal in RISK_LADDER[:2] else []

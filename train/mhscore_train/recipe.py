@@ -38,6 +38,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     combine: Share = 0.12
     reword: Share = 0.3
     teacher_weight: Share = 0.5
+    teacher_vector_weight: Annotated[float, Meta(ge=0)] = 4.0
     save_every: Count = 300
 
 

@@ -15,10 +15,11 @@ from mhscore.spec import ModelSpec, Source
 from mhscore_train.batches import draw_epoch
 from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
 from mhscore_train.corpora import load_corpus
+from mhscore_train.distil import taught
 from mhscore_train.examples import Example
 from mhscore_train.loop import STATE, fit
 from mhscore_train.recipe import Corpus, Recipe
-from mhscore_train.targets import make_item, taught
+from mhscore_train.targets import make_item
 
 _LANGUAGES = Corpus("languages", credit="Invented for this project; model-written and model-labelled")
 
@@ -44,6 +45,8 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
+    if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
+        raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
     torch.manual_seed(recipe.seed)
     checkpoint = load_checkpoint(start)
@@ -51,7 +54,9 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     corpora = []
     for corpus, examples in chosen:
         items = [make_item(example, checkpoint.windower, corpus.label_weight) for example in examples]
-        corpora.append((corpus, taught(items, teacher, recipe.training.teacher_weight) if teacher else items))
+        if teacher:
+            items = taught(items, teacher, recipe.training.teacher_weight, corpus.filler or corpus.quiet_share < 1)
+        corpora.append((corpus, items))
     steps = [
         step
         for epoch in range(recipe.training.epochs)

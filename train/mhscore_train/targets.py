@@ -2,17 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from mhscore.encoder import Floats, join
+from mhscore.encoder import Floats
 from mhscore.scheme import COLUMN, COLUMNS, CONDITIONS, FOREIGN, FREQUENCIES, PHQ4_ITEMS, RISK_LADDER, RISK_LEVELS
 from mhscore.sentences import Span
 from mhscore.windows import Windower
-from mhscore_train.checkpoint import Checkpoint
 from mhscore_train.examples import Example, Tag
-from mhscore_train.model import TorchEncoder
 
 
 @dataclass(frozen=True)
@@ -20,13 +18,13 @@ class Item:
     text: str
     spans: list[Span]
     tokens: list[list[int]]
-    targets: Floats | None  # sentences by columns
+    targets: Floats | None  # sentences by columns; a teacher's sentence vector may follow in each row
     record_targets: dict[str, float]  # by signal
     label_weight: float
 
     @property
     def quiet(self) -> bool:
-        return not self.record_targets and self.targets is not None and self.targets.max() < 0.1
+        return not self.record_targets and self.targets is not None and self.targets[:, : len(COLUMNS)].max() < 0.1
 
 
 def make_item(example: Example, windower: Windower, label_weight: float) -> Item:
@@ -56,21 +54,3 @@ def record_targets(example: Example) -> dict[str, float]:
         level = RISK_LEVELS.index(example.labels["suicide_risk"])
         targets |= {signal: float(level > rung) for rung, signal in enumerate(RISK_LADDER)}
     return targets
-
-
-def taught(items: Sequence[Item], teacher: Checkpoint, weight: float) -> list[Item]:
-    """Blend a teacher's probabilities into sentence labels, and use them alone where there are none."""
-    spans, windows = [], []
-    for item in items:
-        own_spans, tokens = teacher.windower.sentences(item.text)
-        spans.append(own_spans)
-        windows.append(teacher.windower.windows(tokens))
-    encoded = iter(TorchEncoder(teacher.model, mixed_precision=True).encode([w for group in windows for w in group]))
-    result = []
-    for item, own_spans, group in zip(items, spans, windows, strict=True):
-        soft = join([next(encoded) for _ in group]).probabilities
-        if own_spans != item.spans:  # the two tokenizers cut an overlong sentence differently
-            result.append(item)
-        else:
-            result.append(replace(item, targets=soft if item.targets is None else (1 - weight) * item.targets + weight * soft))
-    return result
