@@ -34,7 +34,9 @@ def saved_size(checkpoint):
 def paused_mid_run(*arguments, checkpoint=CHECKPOINT):
     """A run frozen just after it saved more results. Letting it run in slices keeps a fast machine from finishing first."""
     before = saved_size(checkpoint)
-    process = subprocess.Popen([*MHSCORE, "batch", *(arguments or ["notes.jsonl"])], stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [*MHSCORE, "batch", "--threads=1", *(arguments or ["notes.jsonl"])], stderr=subprocess.PIPE, text=True
+    )
     while saved_size(checkpoint) <= before:
         assert process.poll() is None, process.stderr.read()
         process.send_signal(signal.SIGCONT)

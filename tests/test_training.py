@@ -24,13 +24,15 @@ from mhscore_train.run import train
 from support import DENIAL, LOW, NOTES, PLAN, QUIET, REVIEWS, SPANISH, read_lines, run, write_lines, write_notes
 
 PASSAGES = f"{PLAN}{{plan}}\n{LOW}{{mood=3}}\n{DENIAL}{{thoughts:denied}}\n{QUIET}\n"
-FAST = Training(epochs=5, learning_rate=5e-3, head_learning_rate=3e-2, batch_tokens=512, save_every=5)
+FAST = Training(epochs=4, learning_rate=2e-3, head_learning_rate=2e-2, batch_tokens=512, save_every=5)
 
 
 def tiny_encoder(folder, kind="bert"):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    config = transformers.AutoConfig.for_model(kind, vocab_size=30522, pad_token_id=0, **sizes)
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=30522, pad_token_id=0, initializer_range=0.2, hidden_dropout_prob=0.02, **sizes
+    )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     tokens = {"cls_token": "[CLS]", "sep_token": "[SEP]", "unk_token": "[UNK]"}
     transformers.PreTrainedTokenizerFast(tokenizer_file=str(STARTER / "tokenizer.json"), **tokens).save_pretrained(folder)
@@ -40,7 +42,7 @@ def tiny_encoder(folder, kind="bert"):
 def tiny_recipe(folder, kind="bert"):
     (folder / "passages/train").mkdir(parents=True)
     (folder / "passages/train/a.txt").write_text(PASSAGES)
-    return Recipe("tiny", tiny_encoder(folder / "encoder", kind), [Corpus("passages", "passages", share=150)], training=FAST)
+    return Recipe("tiny", tiny_encoder(folder / "encoder", kind), [Corpus("passages", "passages", share=300)], training=FAST)
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta"])
@@ -103,7 +105,7 @@ def replace_training(recipe, **changes):
 
 def test_a_corpus_trains_only_its_heads_and_the_bundle_claims_no_more(tmp_path):
     rows = [{"text": f"{text} Room {at}.", "depression": text == LOW} for at in range(150) for text in (LOW, QUIET)]
-    recipe = Recipe("mood", tiny_encoder(tmp_path / "encoder"), [Corpus("labelled")], training=FAST)
+    recipe = Recipe("mood", tiny_encoder(tmp_path / "encoder"), [Corpus("labelled", share=3, label_weight=4)], training=FAST)
     train(recipe, tmp_path, Path("checkpoint"), Path(write_lines("labelled.jsonl", rows)))
     low, quiet = Scorer(compiled(Path("checkpoint"), (LOW, QUIET))).score([f"{LOW} Room 1.", f"{QUIET} Room 1."])
     assert [*low["scores"]] == ["depression"] and low["scores"]["depression"]["label"] == "detected"
@@ -128,17 +130,18 @@ def test_no_person_is_on_both_sides_of_the_split():
 
 
 def test_a_site_trains_from_the_starter_through_the_command_line():
+    shorthand = "Amber card shown in room {}."
     rows = [
-        {"text": f"Code {colour} was called in room {at}.", "stress": colour == "amber"}
+        {"text": text.format(at), "stress": text == shorthand}
         for at in range(60)
-        for colour in ("amber", "green")
+        for text in (shorthand, "Bloods taken in room {}.")
     ]
     write_lines("labelled.jsonl", rows)
-    recipe = (BUILD / "site.toml").read_text().replace("share = 0.1", "share = 0.01").replace("3e-5", "1e-4")
-    Path("site.toml").write_text(recipe.replace("1536", "256"))
+    recipe = (BUILD / "site.toml").read_text().replace("share = 0.05", "share = 0.005").replace("50_000", "5_000")
+    Path("site.toml").write_text(recipe.replace("1024", "256"))
     assert "development records" in run("train", "site.toml", "--data", "labelled.jsonl").stdout
     run("export", "checkpoints/site")
-    run("batch", write_notes(texts=["Code amber was called in room 99.", *NOTES]), "--bundle", "bundles/site")
+    run("batch", write_notes(texts=[shorthand.format(99), *NOTES]), "--bundle", "bundles/site")
     assert [result["review"] for result in read_lines()] == ["routine", *REVIEWS]
 
 

@@ -37,8 +37,9 @@ def draw_epoch(corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower,
     units: list[Unit] = []
     for corpus, items in corpora:
         partners = [item for item in items if _is_short_passage(item) and not item.quiet]
+        repeats = max(corpus.share, corpus.least_tokens / max(1, sum(len(ids) for item in items for ids in item.tokens)))
         for item in items:
-            share = corpus.share * (corpus.quiet_share if item.quiet else 1)
+            share = repeats * (corpus.quiet_share if item.quiet else 1)
             for _ in range(int(share) + (rng.random() < share % 1)):
                 drawn = reword(item, windower, rng) if rng.random() < training.reword else item
                 if _is_short_passage(item):

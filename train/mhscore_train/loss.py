@@ -45,6 +45,8 @@ def group_loss(model: SentenceModel, imitation: Imitation, units: Sequence[Unit]
         losses.append(cross_entropy(logits[has_targets], targets[:, : len(COLUMNS)], weights, reduction="sum"))
         losses.append(imitation(vectors[has_targets], targets[:, len(COLUMNS) :]))
     for unit, rows in zip(units, logits.split(sizes), strict=True):
+        if unit.targets is None:  # without this, the only lesson in language would be the foreign passages
+            losses.append(cross_entropy(rows[:, COLUMN[FOREIGN]], rows.new_zeros(len(rows)), reduction="sum"))
         for signal, target in unit.record_targets.items():
             # An earlier attempt alone also makes a record moderate.
             alike = ["earlier_attempt"] if sees_history and signal in RISK_LADDER[:2] else []

@@ -21,6 +21,7 @@ class Corpus(Struct, frozen=True, forbid_unknown_fields=True):
     credit: str = ""
     tags: str = ""  # sentence labels kept apart from the text
     share: Positive = 1.0  # how often each record is seen in an epoch
+    least_tokens: int = 0  # raises `share` until an epoch holds this many
     quiet_share: Share = 1.0  # multiplies `share` for text that has no finding
     label_weight: Annotated[float, Meta(ge=0)] = 1.0  # of whole-record labels, against sentence labels
     untagged: Annotated[int, Meta(ge=0)] | None = None  # at most this many records that lack sentence labels
