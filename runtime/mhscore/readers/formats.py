@@ -17,6 +17,7 @@ DELIMITED = (".csv", ".tsv", ".tab", ".psv")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (*JSON_LINES, ".json", *DELIMITED, *WORKBOOKS, ".parquet")
 NOTES = (".txt", ".text", ".md", ".rtf", ".html", ".htm")
+_HEADER_BYTES = 1 << 16
 
 
 def is_table(path: Path, fields: Fields) -> bool:
@@ -26,6 +27,10 @@ def is_table(path: Path, fields: Fields) -> bool:
 
 def _has_header(path: Path, fields: Fields) -> bool:
     """A note may hold a small table with a column of comments, so only sure names count."""
+    with open_bytes(path) as file:
+        start = file.read(_HEADER_BYTES).replace(b"\0", b"").lower()
+    if not (b"\t" in start or b"|" in start) or not (fields.text or b"text" in start):
+        return False  # spares nearly every note the search
     ranks = (find_separator(path, Fields(name), "\t|")[1] for name in ([fields.text] if fields.text else ["text", "note_text"]))
     return any(usual > (fields.text is None) and width > 1 for usual, width in ranks)
 
