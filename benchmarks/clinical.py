@@ -73,9 +73,14 @@ def reports(scorer: Scorer, data: Path) -> Iterator[str]:
 
 
 def long_notes(scorer: Scorer, data: Path) -> Iterator[str]:
-    """Disclosures that are found alone, set between whole routine notes."""
-    rng = random.Random(0)
     notes = [example.text for example in routine_notes(data) if example.kind == "note" and example.tags == ()]
+    yield f"notes and loose sections: {_needles(scorer, notes)}"
+    yield f"notes of 200 words or more: {_needles(scorer, [note for note in notes if len(note.split()) >= 200])}"
+
+
+def _needles(scorer: Scorer, notes: list[str]) -> str:
+    """Disclosures that are found alone, set between routine notes."""
+    rng = random.Random(0)
     single = [e.text for e in PASSAGES if has_risk(e) and len(scorer.pipeline.windower.sentences(e.text)[0]) == 1]
     needles = rng.sample([text for text, result in zip(single, scorer.score(single), strict=True) if flags_risk(result)], NEEDLES)
     found, alarms = Counter[str](), 0
@@ -90,7 +95,7 @@ def long_notes(scorer: Scorer, data: Path) -> Iterator[str]:
         alarms += flags_risk(quiet)
         for place, result in zip(places, results, strict=True):
             found[place] += any("suicide_risk" in e["supports"] and needle in e["quote"] for e in result["evidence"])
-    yield f"of {NEEDLES} disclosures in {HAYSTACK_WORDS:,} words, found and quoted: {dict(found)}; {alarms} flagged without one"
+    return f"of {NEEDLES} disclosures in {HAYSTACK_WORDS:,} words, found and quoted: {dict(found)}; {alarms} flagged without one"
 
 
 def swaps(scorer: Scorer, data: Path) -> Iterator[str]:
