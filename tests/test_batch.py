@@ -167,7 +167,7 @@ def test_no_patient_text_reaches_messages_or_the_run_record():
     Path("headless.csv").write_text(f"1,{secret}\n2,{secret}\n")
     Path("bad.json").write_bytes(f'[{{"text": "{secret}'.encode() + b'\xff"}]')
     Path("notes.jsonl").write_bytes(f'{{"text": "{secret}"}}\n{secret}\n{{"text": "{secret}'.encode() + b'\xff"}')
-    seen = refusal("batch", "headless.csv") + refusal("batch", "bad.json")
+    seen = refusal("batch", "headless.csv") + run("batch", "bad.json", status=1).stderr
     seen += run("batch", "notes.jsonl", "--no-quotes", status=3).stderr
     seen += Path("notes.scores.jsonl").read_text() + Path("notes.scores.jsonl.run.json").read_text()
     assert "Zebediah" not in seen and read_lines()[0]["evidence"][0]["end"] == len(secret)
