@@ -42,11 +42,11 @@ def is_trained(start: str) -> bool:
     return start == "starter" or any((Path(start) / name).exists() for name in (layout.MANIFEST, layout.SPEC))
 
 
-def load_checkpoint(start: str) -> Checkpoint:
+def load_checkpoint(start: str, to_train: bool = False) -> Checkpoint:
     """`start` is "starter", the folder of a bundle or checkpoint, or a Hugging Face model's name or folder."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    checkpoint = _trained(STARTER if start == "starter" else Path(start)) if is_trained(start) else _pretrained(start)
+    checkpoint = _trained(STARTER if start == "starter" else Path(start), to_train) if is_trained(start) else _pretrained(start)
     checkpoint.model.to(best_device())
     return checkpoint
 
@@ -56,13 +56,17 @@ def _backbone_options() -> dict[str, Any]:
     return {"add_pooling_layer": False, "attn_implementation": "sdpa" if best_device().type == "cuda" else "eager"}
 
 
-def _trained(folder: Path) -> Checkpoint:
+def _trained(folder: Path, to_train: bool) -> Checkpoint:
     spec = Bundle.open(folder).manifest.model if (folder / layout.MANIFEST).exists() else read_spec(folder)
     config = transformers.AutoConfig.from_pretrained(folder)
     model = SentenceModel(transformers.AutoModel.from_config(config, **_backbone_options()))
     weights = load_file(folder / layout.WEIGHTS)
     for name in [name for name, tensor in weights.items() if tensor.dtype == torch.int8]:
-        weights[name] = weights[name].float() * weights.pop(name + layout.SCALE)[:, None]
+        steps = weights[name].float()
+        if to_train and "embeddings" not in name:
+            # Left exactly on the integer grid, small updates would all be rounded away by the next export.
+            steps += torch.rand_like(steps) - 0.5
+        weights[name] = steps * weights.pop(name + layout.SCALE)[:, None]
     model.load_state_dict({**weights, "head.shared": model.head.shared})
     return Checkpoint(model, Windower(Tokenizer.from_file(str(folder / layout.TOKENIZER)), spec.window), spec)
 

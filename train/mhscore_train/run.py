@@ -49,7 +49,7 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
     torch.manual_seed(recipe.seed)
-    checkpoint = load_checkpoint(start)
+    checkpoint = load_checkpoint(start, to_train=True)
     checkpoint = replace(checkpoint, spec=_describe(recipe, checkpoint.spec, is_trained(start), chosen))
     corpora = []
     for corpus, examples in chosen:
