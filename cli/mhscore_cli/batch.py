@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @options.bundle
 @options.device
 @click.option("--threads", type=click.IntRange(1), help="[default: one a core]")
+@click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
 @options.overwrite
 @options.group_readable
 @click.pass_context
@@ -40,6 +41,7 @@ def batch(
     bundle: str | None,
     device: str,
     threads: int | None,
+    full_pass: bool,
     overwrite: bool,
     mode: int,
 ) -> None:
@@ -64,7 +66,7 @@ def batch(
     jobs = plan(inputs, output, chosen)
     context.meta["streaming"] = any(job.streamed_in or is_stream(job.output) for job in jobs)
     tallies = []
-    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads), progress):
+    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads, full_pass), progress):
         click.echo("\n".join(_summary(outcome)), err=True)
         tallies.append(outcome.tally)
     if not all(tally.scored for tally in tallies):
@@ -87,7 +89,7 @@ def _summary(outcome: "Outcome") -> Iterator[str]:
     tally, seconds = outcome.tally, outcome.seconds
     speed = f" in {seconds:.1f} s ({(tally.records - outcome.resumed) / seconds:,.0f} records a second)" if seconds else ""
     target = "standard output" if outcome.output == "-" else outcome.output
-    yield f"Scored {tally.scored:,} of {tally.records:,} records{speed} -> {target}"
+    yield f"Scored {tally.scored:,} of {tally.records:,} records on {outcome.device}{speed} -> {target}"
     yield f"  Review: {listed(tally.by_review)}"
     if tally.not_scored:
         yield f"  Not scored: {listed(tally.not_scored)}"

@@ -13,21 +13,23 @@ def doctor(bundle: str | None, device: str) -> None:
     """Check the installation, the bundle and the device."""
     from importlib.metadata import distributions
 
+    from mhscore.backends.sessions import onnxruntime
     from mhscore.batch.run_record import versions
     from mhscore.bundle import Bundle
-    from mhscore.onnx_encoder import available_providers
     from mhscore.scorer import Scorer
 
     click.echo("Versions:  " + ", ".join(f"{name} {version}" for name, version in versions().items()))
     if all(any(distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
         raise MhscoreError("onnxruntime and onnxruntime-gpu overwrite each other; uninstall both, then install one.")
-    click.echo("Providers: " + ", ".join(available_providers()))
+    click.echo("Providers: " + ", ".join(onnxruntime.get_available_providers()))
     opened = Bundle.open(bundle)
     click.echo(f"Bundle:    {opened.id} in {opened.folder}; heads {', '.join(opened.manifest.model.heads)}")
     for name, sha256 in opened.manifest.files.items():
         click.echo(f"           ok {sha256} {name}")
     scorer = Scorer(opened, device)
     click.echo(f"Device:    {scorer.device}, {scorer.threads} threads")
-    tolerance = opened.manifest.components[0].tolerance
-    click.echo(f"Reference: outputs reproduced to within {scorer.reference_error:.4f} ({tolerance} allowed)")
+    back_end = scorer.back_end
+    for name, reason in back_end.passed_over.items():
+        click.echo(f"           not {name}: {reason}")
+    click.echo(f"Reference: outputs reproduced to within {back_end.reference_error:.4f} ({back_end.tolerance} allowed)")
     click.echo("Ready.")

@@ -1,28 +1,40 @@
-"""Checkpoint to bundle."""
+"""Checkpoint to bundle. A bundle may stand in for the checkpoint, to be compiled afresh."""
 
 import json
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from safetensors.numpy import load_file, save
 
 from mhscore import layout
+from mhscore.backends.batched import BatchedEncoder
+from mhscore.backends.cpu import CpuEncoder
+from mhscore.backends.first_pass import FirstPass
+from mhscore.backends.sessions import open_session
 from mhscore.bundle import FORMAT_VERSION, Bundle, EncoderComponent, Manifest, new_bundle, read_spec, write_manifest
 from mhscore.encoder import Encoder
 from mhscore.records import Record
 from mhscore.reference import write_reference
 from mhscore.scheme import LABELS
-from mhscore.scorer import open_pipeline
+from mhscore.scorer import usable_cores
 from mhscore.scoring.pipeline import Pipeline
+from mhscore.spec import ModelSpec
 from mhscore.tally import count
+from mhscore.windows import Windower
 from mhscore_export.card import default_card
-from mhscore_export.graph import build_graph
+from mhscore_export.cpu_graph import cpu_graph
+from mhscore_export.engine import build_engine
+from mhscore_export.first_pass_graph import first_pass_graph
+from mhscore_export.gpu_graph import gpu_graph
 from mhscore_export.parity import check_parity
 from mhscore_export.quantise import quantise
 
 # Processors round floats differently, and dynamic quantisation magnifies that.
 _CPU_TOLERANCE = 0.15
+_GPU_TOLERANCE = 0.03
+_GPU_CHECK_TEXTS = 500  # a CPU runs fp16 slowly
 
 
 def export(
@@ -33,22 +45,55 @@ def export(
     typical_texts: Sequence[str] = (),
     card: Path | None = None,
     overwrite: bool = False,
+    tensorrt: bool = False,
 ) -> Bundle:
-    """Compile a checkpoint. Nothing is left at `target` unless the result agrees with `reference`."""
-    spec = read_spec(checkpoint)
-    config = json.loads((checkpoint / layout.CONFIG).read_bytes())
-    component = EncoderComponent("encoder", layout.GRAPH, layout.WEIGHTS, layout.TOKENIZER, _CPU_TOLERANCE)
+    """Compile a checkpoint. Nothing is left at `target` unless both graphs agree with `reference`."""
+    earlier = Bundle.open(checkpoint).manifest if (checkpoint / layout.MANIFEST).exists() else None
+    spec = earlier.model if earlier else read_spec(checkpoint)
     with new_bundle(target, overwrite) as folder:
-        (folder / component.weights).write_bytes(save(quantise(load_file(checkpoint / layout.WEIGHTS))))
-        (folder / component.graph).write_bytes(build_graph(folder / component.weights, config).SerializeToString())
-        for name in (layout.CONFIG, layout.TOKENIZER):
+        for name in set(earlier.files) - {layout.ENGINE} if earlier else (layout.CONFIG, layout.TOKENIZER):
             shutil.copyfile(checkpoint / name, folder / name)
-        (folder / layout.MODEL_CARD).write_bytes(card.read_bytes() if card else default_card(spec).encode())
+        if not earlier:
+            (folder / layout.WEIGHTS).write_bytes(save(quantise(load_file(checkpoint / layout.WEIGHTS))))
+        if card or not earlier:
+            (folder / layout.MODEL_CARD).write_bytes(card.read_bytes() if card else default_card(spec).encode())
+        component = _write_graphs(folder, spec, tensorrt)
 
-        compiled = open_pipeline(folder, component, spec, spec.name)
-        parity = check_parity(compiled, Pipeline(spec, compiled.windower, reference, spec.name), check_texts)
-        write_reference(folder, compiled)
-        typical = count(compiled.score_all(map(Record, typical_texts))).rates()
+        windower = Windower.from_file(folder / component.tokenizer, spec.window)
+        clears = FirstPass(folder / component.first_pass).clears if component.first_pass else None
+        original = Pipeline(spec, windower, reference, spec.name)
+        cpu = Pipeline(spec, windower, CpuEncoder(folder / layout.GRAPH, usable_cores()), spec.name, clears)
+        gpu = Pipeline(spec, windower, BatchedEncoder(open_session(folder / layout.GPU_GRAPH)), spec.name)
+        parity = check_parity(cpu, original, check_texts)
+        gpu_parity = check_parity(gpu, original, check_texts[:: -(-len(check_texts) // _GPU_CHECK_TEXTS)])
+        write_reference(folder / layout.REFERENCE, cpu)
+        write_reference(folder / layout.GPU_REFERENCE, gpu)
+
+        parity |= {f"gpu_{name}": figure for name, figure in gpu_parity.items()}
         labels = {head: names for head, names in LABELS.items() if head in spec.heads}
-        write_manifest(folder, Manifest(FORMAT_VERSION, spec, (component,), labels, parity, typical))
+        manifest = replace(earlier or Manifest(FORMAT_VERSION, spec, (component,), labels, parity), components=(component,))
+        if typical_texts:
+            manifest = replace(manifest, reference_rates=count(cpu.score_all(map(Record, typical_texts))).rates())
+        write_manifest(folder, manifest)
     return Bundle.open(target)
+
+
+def _write_graphs(folder: Path, spec: ModelSpec, tensorrt: bool) -> EncoderComponent:
+    weights, config = folder / layout.WEIGHTS, json.loads((folder / layout.CONFIG).read_bytes())
+    (folder / layout.GRAPH).write_bytes(cpu_graph(weights, config).SerializeToString())
+    (folder / layout.GPU_GRAPH).write_bytes(gpu_graph(weights, config).SerializeToString())
+    if first_pass := first_pass_graph(weights):
+        (folder / layout.FIRST_PASS).write_bytes(first_pass.SerializeToString())
+    if tensorrt:
+        (folder / layout.ENGINE).write_bytes(build_engine(folder / layout.GPU_GRAPH, spec.window).SerializeToString())
+    return EncoderComponent(
+        "encoder",
+        layout.GRAPH,
+        layout.WEIGHTS,
+        layout.TOKENIZER,
+        _CPU_TOLERANCE,
+        first_pass=layout.FIRST_PASS if first_pass else None,
+        gpu_graph=layout.GPU_GRAPH,
+        gpu_tolerance=_GPU_TOLERANCE,
+        engine=layout.ENGINE if tensorrt else None,
+    )

@@ -27,6 +27,14 @@ class EncoderComponent:
     weights: str
     tokenizer: str
     tolerance: float  # the largest change in a reference probability that a back end may show
+    first_pass: str | None = None
+    gpu_graph: str | None = None
+    gpu_tolerance: float = 0.0
+    engine: str | None = None  # the GPU graph, compiled by TensorRT
+
+    def files(self) -> set[str]:
+        optional = (self.first_pass, self.gpu_graph, self.gpu_graph and layout.GPU_REFERENCE, self.engine)
+        return {self.graph, self.weights, self.tokenizer, layout.REFERENCE, *filter(None, optional)}
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,10 @@ class Bundle:
     def id(self) -> str:
         return f"{self.manifest.model.name}@{self.sha256[:8]}"
 
+    @property
+    def encoder(self) -> EncoderComponent:
+        return self.manifest.components[0]
+
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None = None) -> "Bundle":
         path = STARTER if folder in (None, "starter") else Path(folder or "")
@@ -70,7 +82,7 @@ class Bundle:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise MhscoreError(f"The bundle {path} is damaged: {layout.MANIFEST} is not valid ({error}).") from None
         [encoder] = manifest.components
-        for name in sorted({*manifest.files, encoder.graph, encoder.weights, encoder.tokenizer, layout.REFERENCE}):
+        for name in sorted({*manifest.files, *encoder.files()}):
             if Path(name).name != name or not (path / name).is_file():
                 raise MhscoreError(f"The bundle {path} is damaged: {name} is missing.")
             if file_sha256(path / name) != manifest.files.get(name):

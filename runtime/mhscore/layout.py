@@ -6,8 +6,13 @@ CONFIG = "config.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"
 GRAPH = "encoder.onnx"
+GPU_GRAPH = "encoder.gpu.onnx"
+ENGINE = "encoder.tensorrt.onnx"
+FIRST_PASS = "first_pass.onnx"
 REFERENCE = "reference.json"
+GPU_REFERENCE = "reference.gpu.json"
 MODEL_CARD = "MODEL_CARD.md"
 
 # In a bundle, an int8 tensor times the per-row scale stored under its name and this suffix gives the weight.
 SCALE = ".scale"
+FIRST_PASS_PREFIX = "first_pass."

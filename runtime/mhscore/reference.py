@@ -1,11 +1,13 @@
 """Outputs stored in a bundle at export. A back end is used only after it reproduces them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from mhscore import layout
+from mhscore.encoder import Floats, join
+from mhscore.records import Record
 from mhscore.scoring.pipeline import Pipeline
 
 _TEXTS = (
@@ -15,12 +17,18 @@ _TEXTS = (
 )
 
 
-def write_reference(folder: Path, pipeline: Pipeline) -> None:
-    outputs = {text: pipeline.encode_text(text).probabilities.astype(float).round(4).tolist() for text in _TEXTS}
-    (folder / layout.REFERENCE).write_bytes(msgspec.json.encode(outputs))
+def write_reference(path: Path, pipeline: Pipeline) -> None:
+    outputs = {text: rows.astype(float).round(4).tolist() for text, rows in _outputs(_TEXTS, pipeline).items()}
+    path.write_bytes(msgspec.json.encode(outputs))
 
 
-def replay_reference(folder: Path, pipeline: Pipeline) -> float:
+def replay_reference(path: Path, pipeline: Pipeline) -> float:
     """Return the largest change in any probability, which is NaN if the model gives NaN."""
-    stored = msgspec.json.decode((folder / layout.REFERENCE).read_bytes(), type=dict[str, list[list[float]]])
-    return float(np.max([np.abs(pipeline.encode_text(text).probabilities - rows).max() for text, rows in stored.items()]))
+    stored = msgspec.json.decode(path.read_bytes(), type=dict[str, list[list[float]]])
+    return float(np.max([np.abs(rows - stored[text]).max() for text, rows in _outputs(stored, pipeline).items()]))
+
+
+def _outputs(texts: Iterable[str], pipeline: Pipeline) -> dict[str, Floats]:
+    """One call, as in scoring, so that padding and the first pass are checked too."""
+    prepared = [pipeline.prepare(Record(text)) for text in texts]
+    return {item.record.text: join(parts).probabilities for item, parts in zip(prepared, pipeline.encode(prepared), strict=True)}

@@ -4,78 +4,70 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import NamedTuple
+from itertools import chain
 
-from tokenizers import Tokenizer
-
-from mhscore.bundle import Bundle, EncoderComponent
-from mhscore.encoder import Encoded
-from mhscore.errors import MhscoreError
-from mhscore.onnx_encoder import OnnxEncoder
+from mhscore.backends.choice import choose
+from mhscore.bundle import Bundle
 from mhscore.readers.markup import extracted
 from mhscore.records import Problem, Record
-from mhscore.reference import replay_reference
 from mhscore.results import Result
-from mhscore.scoring.pipeline import Pipeline, Prepared
-from mhscore.spec import ModelSpec
-from mhscore.windows import Windower
 
-_TASKS_AHEAD_A_THREAD = 16
-
-
-def open_pipeline(folder: Path, component: EncoderComponent, spec: ModelSpec, bundle_id: str, device: str = "cpu") -> Pipeline:
-    windower = Windower(Tokenizer.from_file(str(folder / component.tokenizer)), spec.window)
-    return Pipeline(spec, windower, OnnxEncoder(folder / component.graph, device), bundle_id)
-
-
-class _Running(NamedTuple):
-    prepared: Prepared
-    tasks: list[Future[list[Encoded]]]
+_TASKS_AHEAD_A_THREAD = 4
+_RECORD_OVERHEAD = 60  # in characters of text
 
 
 class Scorer:
     """Scores text with one bundle. It may be shared between threads."""
 
-    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None) -> None:
-        [component] = bundle.manifest.components
+    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None, full_pass: bool = False) -> None:
         self.bundle = bundle
-        self.threads = threads or usable_cores()
-        self.pipeline = open_pipeline(bundle.folder, component, bundle.manifest.model, bundle.id, device)
-        self.device = OnnxEncoder.device
-        self.reference_error = replay_reference(bundle.folder, self.pipeline)
-        if not self.reference_error <= component.tolerance:
-            raise MhscoreError(
-                f"This machine does not reproduce the reference outputs of {bundle.id}: "
-                f"they differ by {self.reference_error:.3f}, and {component.tolerance} is allowed."
-            )
+        self.back_end = choose(bundle, device, threads or usable_cores(), full_pass)
+        self.pipeline = self.back_end.pipeline
+        self.device = self.back_end.device
+        self.threads = self.back_end.pace.threads
 
     @classmethod
-    def load(cls, bundle: str | os.PathLike[str] | None = None, device: str = "auto", threads: int | None = None) -> "Scorer":
+    def load(
+        cls,
+        bundle: str | os.PathLike[str] | None = None,
+        device: str = "auto",
+        threads: int | None = None,
+        full_pass: bool = False,
+    ) -> "Scorer":
         """Open a bundle's folder, or the starter. Raises `MhscoreError` if it is damaged or cannot run here."""
-        return cls(Bundle.open(bundle), device, threads)
+        return cls(Bundle.open(bundle), device, threads, full_pass)
 
     def score(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         """Yield one result for each text, in order. A text that cannot be read gives a `not_scored` result."""
+        records = (_as_record(text, line) for line, text in enumerate([texts] if isinstance(texts, str) else texts, 1))
+        tasks = _tasks(records, self.back_end.pace.task_characters)
+        first, second = next(tasks, []), next(tasks, None)
+        if second is None:  # too little to be worth a thread
+            yield from self.pipeline.score_all(first)
+            return
         pool = ThreadPoolExecutor(self.threads)
-        running: deque[_Running] = deque()
-        ahead = 0
+        running: deque[Future[list[Result]]] = deque()
         try:
-            for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1):
-                prepared = self.pipeline.prepare(_as_record(text, number))
-                tasks = [pool.submit(self.pipeline.encoder.encode, [window]) for window in prepared.windows]
-                running.append(_Running(prepared, tasks))
-                ahead += len(tasks) + 1
-                while ahead > _TASKS_AHEAD_A_THREAD * self.threads and len(running) > 1:
-                    ahead -= len(running[0].tasks) + 1
-                    yield self._finish(running.popleft())
+            for task in chain((first, second), tasks):
+                running.append(pool.submit(self.pipeline.score_all, task))
+                while running and (running[0].done() or len(running) > _TASKS_AHEAD_A_THREAD * self.threads):
+                    yield from running.popleft().result()
             while running:
-                yield self._finish(running.popleft())
+                yield from running.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _finish(self, running: _Running) -> Result:
-        return self.pipeline.finish(running.prepared, [part for task in running.tasks for part in task.result()])
+
+def _tasks(records: Iterable[Record], characters: int) -> Iterator[list[Record]]:
+    task: list[Record] = []
+    size = 0
+    for record in records:
+        task.append(record)
+        if (size := size + len(record.text) + _RECORD_OVERHEAD) >= characters:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
 
 
 def _as_record(text: object, line: int) -> Record:

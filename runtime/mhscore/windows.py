@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from tokenizers import Tokenizer
 from mhscore.sentences import Span, has_line_break, split_sentences
 
 MAX_SENTENCE_TOKENS = 160
+_WORDS_REMEMBERED = 50_000
+_LONGEST_WORD_REMEMBERED = 40
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class WindowSpec:
     body: int = 128
     before: int = 32
     after: int = 10
+
+    @property
+    def longest(self) -> int:
+        """The most tokens that a window can hold."""
+        return max(self.body + self.before, MAX_SENTENCE_TOKENS + 1) + 2 * self.before + self.after + 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,21 @@ class Window:
         return matrix
 
 
+class _WordTokens(dict[str, list[int]]):
+    """Token ids by word, since looking a word up is many times quicker than tokenising it again."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+
+    def __missing__(self, word: str) -> list[int]:
+        if len(self) >= _WORDS_REMEMBERED:
+            self.clear()
+        ids: list[int] = self._tokenizer.encode(word, add_special_tokens=False).ids
+        if len(word) <= _LONGEST_WORD_REMEMBERED:
+            self[word] = ids
+        return ids
+
+
 class Windower:
     def __init__(self, tokenizer: Tokenizer, spec: WindowSpec) -> None:
         tokenizer.no_truncation()
@@ -46,6 +69,18 @@ class Windower:
         tokenizer.encode_special_tokens = True
         self.tokenizer = tokenizer
         self.spec = spec
+        self._words = _WordTokens(tokenizer)
+
+    @classmethod
+    def from_file(cls, tokenizer: Path, spec: WindowSpec) -> "Windower":
+        return cls(Tokenizer.from_file(str(tokenizer)), spec)
+
+    def token_ids(self, sentence: str) -> list[int]:
+        """In plain ASCII, no token crosses a space or depends on the words beside it."""
+        if sentence.isascii() and sentence.isprintable():
+            return list(chain.from_iterable(map(self._words.__getitem__, sentence.split())))
+        ids: list[int] = self.tokenizer.encode(sentence, add_special_tokens=False).ids
+        return ids
 
     def sentences(self, text: str) -> tuple[list[Span], list[list[int]]]:
         """Return each sentence's span and its token ids, of which there is at least one."""
@@ -54,7 +89,7 @@ class Windower:
         pending = split_sentences(text)[::-1]
         while pending:
             start, end = span = pending.pop()
-            ids = self.tokenizer.encode(text[start:end], add_special_tokens=False).ids or [self.spec.unknown_token]
+            ids = self.token_ids(text[start:end]) or [self.spec.unknown_token]
             if len(ids) > MAX_SENTENCE_TOKENS and end - start > 1:
                 space = text.rfind(" ", start + 1, (start + end) // 2)
                 middle = space if space > 0 else (start + end) // 2

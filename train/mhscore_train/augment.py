@@ -1,4 +1,4 @@
-"""Changes to a text that must not change its labels."""
+"""Changes to a text. All but `substitute` keep its labels."""
 
 import random
 import re
@@ -14,6 +14,7 @@ _PAIRS = (
     "he/she himself/herself man/woman male/female mr/ms son/daughter husband/wife father/mother brother/sister dad/mom boy/girl"
 )
 _SWAPS = {a: b for pair in _PAIRS.split() for a, b in (pair.split("/"), pair.split("/")[::-1])} | {"him": "her", "his": "her"}
+_NEIGHBOURS = (0, 1, 1, 2, 2, 3, 5)
 _WORD = re.compile(r"[A-Za-z]+")
 _HER_AS_OBJECT = re.compile(r"\s*(?:$|[^\w\s]|(?:to|that|a|an|the|and|in|on|at|for|with|about|if|he|she|up|from)\b)", re.I)
 
@@ -54,7 +55,7 @@ def reword(item: Item, windower: Windower, rng: random.Random) -> Item:
         if careless:
             text = re.sub("['’]", "", text.rstrip(".") if index == len(item.spans) - 1 else text)
         line_break = [ids[-1]] if ids[-1] == windower.spec.end_token and not flattened else []
-        tokens.append((windower.tokenizer.encode(text, add_special_tokens=False).ids or ids) + line_break)
+        tokens.append((windower.token_ids(text) or ids) + line_break)
     return replace(item, tokens=tokens)
 
 
@@ -62,24 +63,38 @@ def surround(item: Item, fillers: Sequence[Item], windower: Windower, rng: rando
     """Set a passage among routine sentences, so that its score does not depend on its place in a note."""
     assert item.targets is not None
 
-    def routine() -> list[list[int]]:
-        tokens = rng.choice(fillers).tokens
-        start = rng.randrange(len(tokens))
-        return tokens[start : start + rng.randint(0, 4)]
+    def routine(side: int) -> list[list[int]]:
+        """Half the time the passage borders a section's edge, where a bare "None." looks most like an answer."""
+        tokens = rng.choice(fillers).tokens[::side]
+        start = 0 if rng.random() < 0.5 else rng.randrange(len(tokens))
+        return tokens[start : start + rng.choice(_NEIGHBOURS)][::side]
 
-    before, after = routine(), routine()
-    tokens = [*before, *(_closed(item, windower) if after else item.tokens), *after]
+    before, after = routine(-1), routine(1)
+    own = _closed(item.tokens, windower, rng) if after else item.tokens
+    tokens = [*(_closed(before, windower, rng) if before else []), *own, *after]
     return replace(item, tokens=tokens, targets=np.pad(item.targets, ((len(before), len(after)), (0, 0))))
 
 
-def combine(first: Item, second: Item, windower: Windower) -> Item:
+def combine(first: Item, second: Item, windower: Windower, rng: random.Random) -> Item:
     """Join two passages, so that a denial in one sentence does not soften a disclosure in the next."""
     assert first.targets is not None and second.targets is not None
-    tokens = [*_closed(first, windower), *second.tokens]
+    tokens = [*_closed(first.tokens, windower, rng), *second.tokens]
     return replace(first, tokens=tokens, targets=np.concatenate([first.targets, second.targets]))
 
 
-def _closed(item: Item, windower: Windower) -> list[list[int]]:
-    """End with a line break where the passage has no closing mark."""
-    tokens = item.tokens
-    return tokens if item.text.rstrip()[-1] in ".!?" else [*tokens[:-1], [*tokens[-1], windower.spec.end_token]]
+def substitute(item: Item, nearest: Sequence[Sequence[int]], windower: Windower, rng: random.Random) -> Item:
+    """Swap words for near ones and drop the labels: this shows a pruned model how its original reads unseen words."""
+
+    def swapped(token: int) -> int:
+        return rng.choice(nearest[token]) if rng.random() < 0.2 and windower.tokenizer.id_to_token(token).isalpha() else token
+
+    return replace(item, tokens=[[swapped(token) for token in ids] for ids in item.tokens], targets=None)
+
+
+def _closed(tokens: list[list[int]], windower: Windower, rng: random.Random) -> list[list[int]]:
+    """End with a closing mark or a line break, as text that has more after it does. Some lose their full stop."""
+    last, line_break = tokens[-1], windower.spec.end_token
+    mark = windower.tokenizer.id_to_token(last[-1])
+    if mark == "." and len(last) > 1 and rng.random() < 0.2:
+        return [*tokens[:-1], [*last[:-1], line_break]]
+    return tokens if mark[-1] in ".!?" or last[-1] == line_break else [*tokens[:-1], [*last, line_break]]

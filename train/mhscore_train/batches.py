@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from mhscore.encoder import Floats
 from mhscore.windows import Window, Windower
-from mhscore_train.augment import combine, reword, surround
+from mhscore_train.augment import combine, reword, substitute, surround
+from mhscore_train.gradients import GROUPS_A_STEP
 from mhscore_train.recipe import Corpus, Training
 from mhscore_train.targets import Item
 
 _SHORT_PASSAGE_TOKENS = 80
-_GROUPS_A_STEP = 2
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,10 @@ class Unit:
 Step = list[list[Unit]]
 
 
-def draw_epoch(corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower, training: Training, seed: str) -> list[Step]:
+def draw_epoch(
+    corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower, training: Training, nearest: list[list[int]], seed: str
+) -> list[Step]:
+    """`nearest` is empty unless the model is pruned, and so has an original to label any text."""
     rng = random.Random(seed)
     fillers = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
     units: list[Unit] = []
@@ -43,23 +46,26 @@ def draw_epoch(corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower,
             for _ in range(int(share) + (rng.random() < share % 1)):
                 drawn = reword(item, windower, rng) if rng.random() < training.reword else item
                 if _is_short_passage(item):
-                    if fillers and rng.random() < training.surround:
+                    if nearest and not item.quiet:
+                        units += _units(substitute(drawn, nearest, windower, rng), windower, True)
+                    # Only a finding can be lost among neighbours, so quiet passages need them less often.
+                    if fillers and rng.random() < training.surround * (0.4 if item.quiet else 1):
                         drawn = surround(drawn, fillers, windower, rng)
                     elif partners and rng.random() < training.combine:
-                        drawn = combine(drawn, rng.choice(partners), windower)
-                units += _units(drawn, windower)
+                        drawn = combine(drawn, rng.choice(partners), windower, rng)
+                units += _units(drawn, windower, bool(nearest))
     rng.shuffle(units)
-    groups = list(_by_length(units, training.batch_tokens // _GROUPS_A_STEP))
+    groups = list(_by_length(units, training.batch_tokens // GROUPS_A_STEP))
     rng.shuffle(groups)
     # Length follows corpus, so a step takes groups of more than one length.
-    return [groups[start : start + _GROUPS_A_STEP] for start in range(0, len(groups), _GROUPS_A_STEP)]
+    return [groups[start : start + GROUPS_A_STEP] for start in range(0, len(groups), GROUPS_A_STEP)]
 
 
 def _is_short_passage(item: Item) -> bool:
     return item.targets is not None and not item.record_targets and sum(map(len, item.tokens)) <= _SHORT_PASSAGE_TOKENS
 
 
-def _units(item: Item, windower: Windower) -> Iterator[Unit]:
+def _units(item: Item, windower: Windower, has_original: bool) -> Iterator[Unit]:
     windows = windower.windows(item.tokens)
     if item.record_targets:
         yield Unit(windows, item.targets, item.record_targets, item.label_weight)
@@ -67,6 +73,8 @@ def _units(item: Item, windower: Windower) -> Iterator[Unit]:
         row = 0
         for window in windows:
             yield Unit([window], item.targets[row : (row := row + len(window.bounds) - 1)])
+    elif has_original:
+        yield from (Unit([window], None) for window in windows)
 
 
 def _by_length(units: list[Unit], tokens: int) -> Iterator[list[Unit]]:

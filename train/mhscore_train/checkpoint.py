@@ -8,7 +8,7 @@ import msgspec
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
-from tokenizers import Regex, Tokenizer, normalizers
+from tokenizers import Regex, normalizers
 
 from mhscore import layout
 from mhscore.bundle import STARTER, Bundle, read_spec
@@ -17,6 +17,7 @@ from mhscore.scheme import HEADS
 from mhscore.spec import ModelSpec
 from mhscore.windows import Windower, WindowSpec
 from mhscore_train.model import SentenceModel, best_device
+from mhscore_train.pruning import fit_shapes
 
 # Vocabularies know no tick boxes, so a ticked and an empty one would read as the same unknown token.
 _SYMBOLS = {"[☑☒✅🗹🗷⊠■◼]": "[x]", "[✓✔]": "x", "[☐□◻⬜]": "[ ]", "[’‘`´]": "'", "[“”]": '"', "[Ø∅ø](?= ?[A-Z]{2})": "no "}
@@ -28,10 +29,12 @@ class Checkpoint:
     windower: Windower
     spec: ModelSpec
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, first_pass: torch.nn.Module | None = None) -> None:
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
         weights["head.weight"] = self.model.head.folded().detach().cpu()
         del weights["head.shared"]
+        if first_pass:
+            weights |= {name: tensor.cpu() for name, tensor in first_pass.state_dict(prefix=layout.FIRST_PASS_PREFIX).items()}
         save_file(weights, folder / layout.WEIGHTS)
         self.model.backbone.config.to_json_file(folder / layout.CONFIG)
         self.windower.tokenizer.save(str(folder / layout.TOKENIZER), pretty=False)
@@ -60,15 +63,18 @@ def _trained(folder: Path, to_train: bool) -> Checkpoint:
     spec = Bundle.open(folder).manifest.model if (folder / layout.MANIFEST).exists() else read_spec(folder)
     config = transformers.AutoConfig.from_pretrained(folder)
     model = SentenceModel(transformers.AutoModel.from_config(config, **_backbone_options()))
-    weights = load_file(folder / layout.WEIGHTS)
+    # A first pass suits only the encoder that it was fitted to, so further training leaves it behind.
+    stored = load_file(folder / layout.WEIGHTS)
+    weights = {name: tensor for name, tensor in stored.items() if not name.startswith(layout.FIRST_PASS_PREFIX)}
     for name in [name for name, tensor in weights.items() if tensor.dtype == torch.int8]:
         steps = weights[name].float()
         if to_train and "embeddings" not in name:
             # Left exactly on the integer grid, small updates would all be rounded away by the next export.
             steps += torch.rand_like(steps) - 0.5
         weights[name] = steps * weights.pop(name + layout.SCALE)[:, None]
+    fit_shapes(model, weights)
     model.load_state_dict({**weights, "head.shared": model.head.shared})
-    return Checkpoint(model, Windower(Tokenizer.from_file(str(folder / layout.TOKENIZER)), spec.window), spec)
+    return Checkpoint(model, Windower.from_file(folder / layout.TOKENIZER, spec.window), spec)
 
 
 def _pretrained(name: str) -> Checkpoint:

@@ -12,8 +12,10 @@ from torch.nn.functional import normalize
 from mhscore.scheme import COLUMN, COLUMNS, FOREIGN, RISK_LADDER, SIGNAL_COLUMNS
 from mhscore_train.batches import Unit
 from mhscore_train.model import SentenceModel, TorchEncoder
+from mhscore_train.original import Original
 
 _MOST_WINDOWS = 12
+_ORIGINAL_BESIDE_LABELS, _ORIGINAL_ALONE = 0.25, 0.7
 _COLUMN_WEIGHTS = torch.ones(len(COLUMNS))
 _COLUMN_WEIGHTS[SIGNAL_COLUMNS] = 2.0
 _COLUMN_WEIGHTS[[COLUMN["risk_low"], COLUMN[FOREIGN]]] = 4.0
@@ -31,21 +33,26 @@ class Imitation(nn.Module):
         return self.weight * (wanted.any(1).sum() - (normalize(vectors @ self.projection) * wanted).sum())
 
 
-def group_loss(model: SentenceModel, imitation: Imitation, units: Sequence[Unit], sees_history: bool) -> Tensor:
+def group_loss(
+    model: SentenceModel, imitation: Imitation, original: Original | None, units: Sequence[Unit], sees_history: bool
+) -> Tensor:
     """The summed loss of units of similar length."""
-    units = [_deciding_windows(model, unit) for unit in units]
-    model.train()
-    logits, vectors = model([window for unit in units for window in unit.windows])
+    windows = [window for unit in units for window in unit.windows]
+    logits, vectors, *_ = reading = model(windows)
     sizes = [sum(len(window.bounds) - 1 for window in unit.windows) for unit in units]
     weights = _COLUMN_WEIGHTS.to(logits.device)
     losses = []
+    has_targets = torch.from_numpy(np.repeat([unit.targets is not None for unit in units], sizes)).to(logits.device)
+    if original:
+        probabilities, distance = original.compare(windows, reading)
+        say = torch.where(has_targets, _ORIGINAL_BESIDE_LABELS, _ORIGINAL_ALONE)[:, None]
+        losses += [distance, cross_entropy(logits, probabilities, say * weights, reduction="sum")]
     if labelled := [unit.targets for unit in units if unit.targets is not None]:
-        has_targets = torch.from_numpy(np.repeat([unit.targets is not None for unit in units], sizes))
         targets = torch.from_numpy(np.concatenate(labelled)).to(logits.device)
         losses.append(cross_entropy(logits[has_targets], targets[:, : len(COLUMNS)], weights, reduction="sum"))
         losses.append(imitation(vectors[has_targets], targets[:, len(COLUMNS) :]))
     for unit, rows in zip(units, logits.split(sizes), strict=True):
-        if unit.targets is None:  # without this, the only lesson in language would be the foreign passages
+        if unit.targets is None and not original:  # or the foreign passages would be the only lesson in language
             losses.append(cross_entropy(rows[:, COLUMN[FOREIGN]], rows.new_zeros(len(rows)), reduction="sum"))
         for signal, target in unit.record_targets.items():
             # An earlier attempt alone also makes a record moderate.
@@ -55,7 +62,7 @@ def group_loss(model: SentenceModel, imitation: Imitation, units: Sequence[Unit]
     return torch.stack(losses).sum()
 
 
-def _deciding_windows(model: SentenceModel, unit: Unit) -> Unit:
+def deciding_windows(model: SentenceModel, unit: Unit) -> Unit:
     """A record's label reaches only its top sentences, so a long record need not hold gradients for the rest."""
     if len(unit.windows) <= _MOST_WINDOWS or unit.targets is not None:
         return unit

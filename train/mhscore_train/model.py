@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -47,22 +47,29 @@ class Head(nn.Module):
         return self.weight + self.sharing @ self.shared
 
 
+class Reading(NamedTuple):
+    logits: Tensor  # a row for each scored sentence of each window in turn
+    vectors: Tensor  # likewise
+    states: tuple[Tensor, ...]  # windows by tokens by width, before the first layer and after each
+    mask: Tensor  # windows by tokens, zero for padding
+
+
 class SentenceModel(nn.Module):
     def __init__(self, backbone: Any) -> None:
         super().__init__()
         self.backbone = backbone
         self.head = Head(backbone.config.hidden_size)
 
-    def forward(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """Return logits and vectors, a row for each scored sentence of each window in turn."""
+    def forward(self, windows: Sequence[Window]) -> Reading:
         ids, mask, pooling = (torch.from_numpy(array).to(self.head.bias.device) for array in self._padded(windows))
-        hidden = self.backbone(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+        output = self.backbone(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        hidden = output.last_hidden_state.float()
         scored = pooling.any(-1)
         with torch.autocast(hidden.device.type, enabled=False):
             logits = nn.functional.linear(hidden, self.head.folded(), self.head.bias)
             # Averaging odds, not logits, lets a few words decide a long sentence.
             odds = pooling @ logits.clamp(-LOGIT_LIMIT, LOGIT_LIMIT).exp()
-            return odds[scored].log(), (pooling @ hidden)[scored]
+            return Reading(odds[scored].log(), (pooling @ hidden)[scored], output.hidden_states, mask)
 
     def _padded(self, windows: Sequence[Window]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         # Fewer distinct shapes let the CPU kernels be reused.
@@ -105,7 +112,7 @@ class TorchEncoder:
         for start in range(0, len(windows), _INFERENCE_BATCH):
             batch = by_length[start : start + _INFERENCE_BATCH]
             with torch.no_grad(), autocast(self.model.head.bias.device, self.mixed_precision):
-                logits, vectors = self.model([windows[index] for index in batch])
+                logits, vectors, *_ = self.model([windows[index] for index in batch])
             sizes = [len(windows[index].bounds) - 1 for index in batch]
             for index, rows, vector_rows in zip(
                 batch, logits.sigmoid().cpu().split(sizes), vectors.cpu().split(sizes), strict=True

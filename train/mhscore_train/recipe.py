@@ -40,6 +40,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     reword: Share = 0.3
     teacher_weight: Share = 0.5
     teacher_vector_weight: Annotated[float, Meta(ge=0)] = 4.0
+    keep: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of the encoder's work that pruning leaves
     save_every: Count = 300
 
 
@@ -49,6 +50,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     corpus: Annotated[list[Corpus], Meta(min_length=1)]
     seed: int = 0
     teacher: str = ""
+    first_pass: bool = False
     training: Training = Training()
     thresholds: dict[str, float] = {}
 

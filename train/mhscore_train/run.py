@@ -12,12 +12,14 @@ from mhscore import layout
 from mhscore.errors import MhscoreError
 from mhscore.scheme import FOREIGN, HEADS
 from mhscore.spec import ModelSpec, Source
-from mhscore_train.batches import draw_epoch
+from mhscore_train.batches import Step, draw_epoch
 from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
 from mhscore_train.corpora import load_corpus
 from mhscore_train.distil import taught
 from mhscore_train.examples import Example
+from mhscore_train.first_pass import FirstPassModel, fit_first_pass
 from mhscore_train.loop import STATE, fit
+from mhscore_train.original import nearest_tokens
 from mhscore_train.recipe import Corpus, Recipe
 from mhscore_train.targets import make_item
 
@@ -45,6 +47,8 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
+    if recipe.training.keep < 1 and not is_trained(start):
+        raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
     if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
         raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
@@ -57,10 +61,11 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         if teacher:
             items = taught(items, teacher, recipe.training.teacher_weight, corpus.filler or corpus.quiet_share < 1)
         corpora.append((corpus, items))
+    nearest = nearest_tokens(checkpoint.model) if recipe.training.keep < 1 else []
     steps = [
         step
         for epoch in range(recipe.training.epochs)
-        for step in draw_epoch(corpora, checkpoint.windower, recipe.training, f"{recipe.seed} {epoch}")
+        for step in draw_epoch(corpora, checkpoint.windower, recipe.training, nearest, f"{recipe.seed} {epoch}")
     ]
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -68,9 +73,18 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         (folder / STATE).unlink(missing_ok=True)
     run = hashlib.sha256(msgspec.json.encode([recipe, chosen])).hexdigest()
     fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
-    checkpoint.save(folder)
+    development = {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded}
+    checkpoint.save(folder, _first_pass(checkpoint, steps, development, recipe.seed) if recipe.first_pass else None)
     (folder / STATE).unlink(missing_ok=True)
-    return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})
+    return Trained(checkpoint, development)
+
+
+def _first_pass(checkpoint: Checkpoint, steps: list[Step], development: dict[str, list[Example]], seed: int) -> FirstPassModel:
+    windower = checkpoint.windower
+    texts = [example.text for examples in development.values() for example in examples]
+    windows = [window for text in texts for window in windower.windows(windower.sentences(text)[1])]
+    torch.manual_seed(seed)
+    return fit_first_pass(checkpoint.model, [unit for step in steps for group in step for unit in group], windows)
 
 
 def _located(name: str, recipe_folder: Path) -> str:
@@ -83,7 +97,8 @@ def _name(corpus: Corpus) -> str:
 
 def _training_examples(corpus: Corpus, examples: list[Example], held_out: set[str], recipe: Recipe) -> list[Example]:
     examples = [example for example in examples if example.text not in held_out]
-    untagged = [e for e in examples if e.tags is None and (recipe.teacher or (e.labels and corpus.label_weight))]
+    is_taught = recipe.teacher or recipe.training.keep < 1
+    untagged = [e for e in examples if e.tags is None and (is_taught or (e.labels and corpus.label_weight))]
     random.Random(recipe.seed).shuffle(untagged)
     return [example for example in examples if example.tags is not None] + untagged[: corpus.untagged]
 

@@ -36,6 +36,7 @@ class Outcome:
     resumed: int
     seconds: float
     warnings: list[str]
+    device: str
 
 
 def run_jobs(jobs: Sequence[Job], options: Options, load: Callable[[], Scorer], progress: Progress) -> Iterator[Outcome]:
@@ -81,7 +82,7 @@ class _Run:
         if record is None or record.identity != self.identity or self.job.streamed_in:
             return None
         tally = Tally(**record.counts)
-        return Outcome(self.job.output, tally, tally.records, 0.0, record.warnings)
+        return Outcome(self.job.output, tally, tally.records, 0.0, record.warnings, self.scorer.device)
 
     def to_stream(self) -> Outcome:
         began = monotonic()
@@ -91,7 +92,7 @@ class _Run:
                 stream.write(line)
                 stream.flush()
         tally = self.counting.finish()
-        return Outcome(self.job.output, tally, 0, monotonic() - began, drift_warnings(tally, self.reference))
+        return Outcome(self.job.output, tally, 0, monotonic() - began, drift_warnings(tally, self.reference), self.scorer.device)
 
     def to_file(self, spool: Spool) -> Outcome:
         spool.start(self.identity, self.options.overwrite, resumable=not self.job.streamed_in)
@@ -114,7 +115,7 @@ class _Run:
                 f"The input changed during the run, so {spool.output} was not written; run again once it is complete."
             )
         tally = self.counting.finish()
-        return Outcome(self.job.output, tally, resumed, monotonic() - began, self._publish(spool, tally))
+        return Outcome(self.job.output, tally, resumed, monotonic() - began, self._publish(spool, tally), self.scorer.device)
 
     def _lines(self, done: int) -> Iterator[bytes]:
         records = islice(chain.from_iterable(one.records() for one in self.job.inputs), done, None)
@@ -170,6 +171,7 @@ class _Run:
                 "order": [one.source for one in self.job.inputs],
                 "fields": self.options.fields,
                 "quotes": self.options.quotes,
+                "full_pass": self.scorer.pipeline.clears is None,
                 "format": self.job.format,
             },
         }

@@ -1,8 +1,9 @@
 """One record's path: text, sentences, windows, and after the encoder, its result. Training evaluates through it too."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import cached_property
+from itertools import compress, islice
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from mhscore.sentences import Span
 from mhscore.spec import ModelSpec
 from mhscore.windows import Window, Windower
 
+# A first pass: true of a window that plainly holds no finding.
+Clears = Callable[[Window], bool]
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -31,19 +35,28 @@ class Prepared:
 
 
 class Pipeline:
-    def __init__(self, spec: ModelSpec, windower: Windower, encoder: Encoder, bundle_id: str) -> None:
+    def __init__(
+        self, spec: ModelSpec, windower: Windower, encoder: Encoder, bundle_id: str, clears: Clears | None = None
+    ) -> None:
         self.spec = spec
         self.windower = windower
         self.encoder = encoder
         self.bundle_id = bundle_id
+        self.clears = clears
         self._signals = SignalReader(spec)
         self._explainer = Explainer(self._embed)
 
     def score_all(self, records: Iterable[Record]) -> list[Result]:
         """Score in one call to the encoder, for back ends that batch."""
         prepared = [self.prepare(record) for record in records]
-        encoded = iter(self.encoder.encode([window for item in prepared for window in item.windows]))
-        return [self.finish(item, list(islice(encoded, len(item.windows)))) for item in prepared]
+        return [self.finish(item, parts) for item, parts in zip(prepared, self.encode(prepared), strict=True)]
+
+    def encode(self, prepared: Sequence[Prepared]) -> list[list[Encoded]]:
+        windows = [window for item in prepared for window in item.windows]
+        wanted = [not (self.clears and self.clears(window)) for window in windows]
+        encoded = iter(self.encoder.encode(list(compress(windows, wanted))))
+        parts = (next(encoded) if read else self._nothing(window) for window, read in zip(windows, wanted, strict=True))
+        return [list(islice(parts, len(item.windows))) for item in prepared]
 
     def encode_text(self, text: str) -> Encoded:
         return join(self.encoder.encode(self.windower.windows(self.windower.sentences(text)[1])))
@@ -79,6 +92,13 @@ class Pipeline:
         if unread:
             result["unread"] = unread
         return result
+
+    def _nothing(self, window: Window) -> Encoded:
+        return Encoded(*(np.zeros((len(window.bounds) - 1, width), np.float32) for width in self._widths))
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [array.shape[1] for array in self.encode_text(".")]
 
     def _embed(self, text: str) -> Floats:
         vector: Floats = self.encode_text(text).vectors.mean(0)

@@ -1,0 +1,1 @@
+"""Where the encoder runs: ONNX Runtime on the CPU, CUDA or TensorRT."""
