@@ -1,7 +1,5 @@
 """A bundle against human labels, on text that it was not trained on: python benchmarks/accuracy.py DATA [BUNDLE]"""
 
-import ast
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +13,7 @@ from mhscore.results import Result
 from mhscore.scheme import RISK_LEVELS
 from mhscore.validation.metrics import Scores
 from mhscore_train import public
+from mhscore_train.reproduce.evidence import corpora
 
 
 def label(result: Result, head: str) -> str:
@@ -73,17 +72,11 @@ def dreaddit_and_depseverity(scorer: Scorer, data: Path) -> Iterator[str]:
 
 
 def cssrs_gaur(scorer: Scorer, data: Path) -> Iterator[str]:
-    people = rows(data, "cssrs_gaur", "500_Reddit_users_posts_labels.csv")
-    riskiest = [max(scorer.score(_posts(person["Post"])), key=lambda r: probability(r, "suicide_risk")) for person in people]
+    classes = [person["Label"] for person in rows(data, "cssrs_gaur", "500_Reddit_users_posts_labels.csv")]
+    people = corpora.cssrs_gaur(locate(data, "cssrs_gaur"))
+    riskiest = [max(scorer.score(person.posts.values()), key=lambda r: probability(r, "suicide_risk")) for person in people]
     for name, quiet in (("indicator or above", ("Supportive",)), ("ideation or above", ("Supportive", "Indicator"))):
-        yield f"{len(people)} people, {name}: {binary([p['Label'] not in quiet for p in people], riskiest, 'suicide_risk')}"
-
-
-def _posts(cell: str) -> list[str]:
-    try:
-        return list(ast.literal_eval(cell))
-    except (ValueError, SyntaxError):  # a spreadsheet cut the longest lists short
-        return re.split(r"', '", cell.strip("[]'"))
+        yield f"{len(classes)} people, {name}: {binary([given not in quiet for given in classes], riskiest, 'suicide_risk')}"
 
 
 def irf(scorer: Scorer, data: Path) -> Iterator[str]:

@@ -11,7 +11,7 @@ MHSCORE = str(Path(sys.executable).with_name("mhscore"))
 # A child inherits its parent's peak memory, so a small process starts it.
 _LAUNCHER = """
 import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+status = subprocess.run(sys.argv[1:]).returncode
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status not in (0, 3))
 """
@@ -20,6 +20,7 @@ sys.exit(status not in (0, 3))
 class Measured(NamedTuple):
     seconds: float
     megabytes: float
+    output: str
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -33,4 +34,5 @@ def measured(*command: str | Path) -> Measured:
     done = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], capture_output=True, text=True)
     if done.returncode:
         raise SystemExit(done.stderr)
-    return Measured(time.perf_counter() - began, int(done.stdout) * 1024 / 1e6)
+    output, _, kilobytes = done.stdout.rstrip().rpartition("\n")
+    return Measured(time.perf_counter() - began, int(kilobytes) * 1024 / 1e6, output)

@@ -3,38 +3,12 @@
 import json
 from pathlib import Path
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import sync_playwright
 
 from mhscore.report.highlights import highlights, in_context
 from mhscore.report.timeline import sort_keys
-from support import DENIAL, LOW, NOTES, PLAN, QUIET, ROOT, SPANISH, WISH, read_lines, refusal, run, tool, write_lines, write_notes
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=tool("chromium"))
-
-
-@pytest.fixture
-def open_page(browser):
-    """Opens a page, and fails the test on any script error, dialog or request."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("dialog", lambda dialog: (dialog.type == "beforeunload" or faults.append(dialog), dialog.accept()))
-    page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
-
-    def opened(name="notes.scores.html"):
-        page.goto(Path(name).absolute().as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert not faults
+from support import DENIAL, LOW, NOTES, PLAN, QUIET, ROOT, SPANISH, WISH, read_lines, refusal, run, write_lines, write_notes
 
 
 def reported(rows, *options, status=0):

@@ -10,7 +10,7 @@ import transformers
 from msgspec import structs
 from safetensors.numpy import load_file
 
-from mhscore import MhscoreError, Scorer
+from mhscore import MhscoreError, Record, Scorer
 from mhscore.bundle import STARTER, Bundle
 from mhscore.scheme import FOREIGN
 from mhscore_export.run import export
@@ -80,8 +80,9 @@ def test_the_starter_cannot_saturate_and_matched_its_checkpoint():
     assert Bundle.open().manifest.parity["label_agreement"] >= 0.99
 
 
-def test_training_is_seeded_and_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    recipe = replace_training(tiny_recipe(tmp_path), epochs=1)
+@pytest.mark.parametrize("keep", [1.0, 0.6])
+def test_training_is_seeded_and_resumes_to_the_same_weights(checkpoint, tmp_path, monkeypatch, keep):
+    recipe = structs.replace(replace_training(tiny_recipe(tmp_path), epochs=1, keep=keep), start=str(checkpoint))
     train(recipe, tmp_path, Path("whole"))
     calls, real = iter(range(25)), loop.group_loss
 
@@ -97,6 +98,22 @@ def test_training_is_seeded_and_resumes_to_the_same_weights(tmp_path, monkeypatc
         train(replace_training(recipe, epochs=3), tmp_path, Path("broken"))
     train(recipe, tmp_path, Path("broken"))
     assert Path("broken/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
+
+
+def test_a_pruned_model_with_a_first_pass_keeps_its_labels(checkpoint, tmp_path):
+    recipe = replace_training(tiny_recipe(tmp_path), keep=0.5, epochs=6)
+    recipe = structs.replace(recipe, start=str(checkpoint), first_pass=True)
+    (tmp_path / "passages/dev").mkdir()
+    (tmp_path / "passages/dev/a.txt").write_text("".join(f"{PLAN}{{plan}} Room {at}.\n" for at in range(400)))
+    train(recipe, tmp_path, Path("pruned"))
+    whole, pruned = (load_file(folder / "weights.safetensors") for folder in (checkpoint, Path("pruned")))
+    size = [sum(weight.size for name, weight in weights.items() if ".layer." in name) for weights in (whole, pruned)]
+    assert size[1] < 0.6 * size[0]
+
+    scorer = Scorer(compiled(Path("pruned")))
+    assert [result["review"] for result in scorer.score([PLAN, LOW, DENIAL, QUIET])] == ["urgent", "routine", "none", "none"]
+    cleared = [scorer.pipeline.clears(*scorer.pipeline.prepare(Record(text)).windows) for text in (PLAN, QUIET)]
+    assert cleared == [False, True]
 
 
 def replace_training(recipe, **changes):

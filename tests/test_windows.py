@@ -26,7 +26,13 @@ def test_every_token_is_scored_in_exactly_one_window(scorer, text):
     windows = windower.windows(tokens)
     assert [w.ids[start:end] for w in windows for start, end in pairwise(w.bounds)] == tokens
     assert len(spans) == len(tokens) and all(0 < len(ids) <= MAX_SENTENCE_TOKENS + 1 for ids in tokens)
-    assert all(len(window.ids) <= 256 for window in windows)
+    assert all(len(window.ids) <= windower.spec.longest for window in windows)
+
+
+@given(text=st.text(st.characters(codec="ascii"), max_size=60) | TEXTS)
+def test_remembered_words_give_the_tokenizers_own_ids(scorer, text):
+    windower = scorer.pipeline.windower
+    assert windower.token_ids(text) == windower.tokenizer.encode(text, add_special_tokens=False).ids
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """CTranslate2's int8 encoder."""
 
+import sys
 from pathlib import Path
 
 from harness import Batch, Peer, Run, Setting, serve
@@ -12,6 +13,8 @@ def build(model: str, folder: Path, samples: Batch) -> None:
 
 
 def load(folder: Path, setting: Setting) -> Run:
+    # It would import these for its converters, which a deployment does not install.
+    sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     from ctranslate2 import Encoder
 
     encoder = Encoder(str(folder), compute_type="int8", inter_threads=setting.streams, intra_threads=setting.threads)

@@ -1,15 +1,16 @@
 """What every peer shares. A peer runs in an environment of its own, so nothing here imports mhscore.
 
-    PEER.py build MODEL FOLDER TEXTS           convert the model
-    PEER.py tune MODEL FOLDER TEXTS            print the fastest setting
-    PEER.py time MODEL FOLDER TEXTS SETTING S  print what it scored in about S seconds, warm
-    PEER.py once MODEL FOLDER TEXTS SETTING    load and score, for start-up and memory
+PEER.py build FOLDER TEXTS MODEL           convert the model
+PEER.py tune FOLDER TEXTS                  print the fastest setting
+PEER.py time FOLDER TEXTS SETTING SECONDS  print what it scored in that time, warm
+PEER.py once FOLDER TEXTS                  load and score, for start-up
 """
 
 import json
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,11 +22,12 @@ from tokenizers import Tokenizer
 CORES = len(os.sched_getaffinity(0))
 # Peers read every token, in short pieces with no overlap, which is their cheapest way.
 PIECE_TOKENS = 128
-_SORTED_TOGETHER = 40_000  # characters a core
-_TUNING_SECONDS = 0.6
+_SORTED_TOGETHER = 20_000  # characters a core
+_TUNING_SECONDS = 0.5
+_LEAST_SECONDS = 2.0  # a peer keeps no cache, so a short corpus may be timed more than once
 
 Batch = list[list[int]]
-Run = Callable[[Batch], object]
+Run = Callable[[Any], object]  # takes a batch, or its texts
 
 
 class Setting(NamedTuple):
@@ -45,6 +47,8 @@ class Peer(NamedTuple):
     load: Callable[[Path, Setting], Run]
     settings: Sequence[Setting] = CPU_SETTINGS
     sorted_together: int = _SORTED_TOGETHER * CORES
+    takes_text: bool = False
+    whole_line: bool = False  # otherwise only the encoder is on the clock
 
 
 def padded(batch: Batch) -> dict[str, Any]:
@@ -81,47 +85,51 @@ def _groups(texts: Sequence[str], characters: int) -> Iterator[Sequence[str]]:
             start, size = end, 0
 
 
-def _timed(peer: Peer, run: Run, setting: Setting, tokenizer: Tokenizer, texts: Sequence[str], limit: float) -> dict[str, float]:
-    """Only the encoder is on the clock: tokenising and sorting are not."""
-    records, seconds = 0, 0.0
+def _timed(peer: Peer, run: Run, setting: Setting, tokenizer: Tokenizer, texts: Sequence[str], limit: float) -> Counter[str]:
+    done = Counter[str]()
     with ThreadPoolExecutor(setting.streams) as pool:
         for group in _groups(texts, peer.sorted_together):
-            batches = list(_batches(pieces(tokenizer, group), setting.batch_tokens))
             began = time.perf_counter()
+            found = pieces(tokenizer, group)
+            batches = [tokenizer.decode_batch(b) if peer.takes_text else b for b in _batches(found, setting.batch_tokens)]
+            began = began if peer.whole_line else time.perf_counter()
             list(pool.map(run, batches))
-            records, seconds = records + len(group), seconds + time.perf_counter() - began
-            if seconds >= limit:
+            done.update(microseconds=round(1e6 * (time.perf_counter() - began)), records=len(group), tokens=sum(map(len, found)))
+            if done["microseconds"] >= 1e6 * limit:
                 break
-    return {"records": records, "seconds": seconds}
+    return done
 
 
 def serve(peer: Peer) -> None:
-    job, model, folder_name, texts_name, *rest = sys.argv[1:]
-    folder, texts = Path(folder_name), json.loads(Path(texts_name).read_bytes())
+    job, folder_name, texts_name, *rest = sys.argv[1:]
+    folder, texts = Path(folder_name), [json.loads(line)["text"] for line in Path(texts_name).read_bytes().splitlines()]
     if job == "build":
         from transformers import AutoTokenizer
 
-        tokenizer = AutoTokenizer.from_pretrained(model).backend_tokenizer
+        tokenizer = AutoTokenizer.from_pretrained(rest[0]).backend_tokenizer
         tokenizer.no_truncation()
         tokenizer.no_padding()
-        peer.build(model, folder, pieces(tokenizer, texts))
+        peer.build(rest[0], folder, pieces(tokenizer, texts[:100]))
         tokenizer.save(str(folder / "pieces.json"))
         return
     tokenizer = Tokenizer.from_file(str(folder / "pieces.json"))
+    if job == "once":
+        _timed(peer, peer.load(folder, peer.settings[0]), peer.settings[0], tokenizer, texts, 0)
+        return
 
-    def warm(setting: Setting, limit: float) -> dict[str, float]:
+    def warm(setting: Setting, limit: float) -> Counter[str]:
         run = peer.load(folder, setting)
         _timed(peer, run, setting, tokenizer, texts[::-1], 0)
-        return _timed(peer, run, setting, tokenizer, texts, limit)
+        done = _timed(peer, run, setting, tokenizer, texts, limit)
+        while done["microseconds"] < 1e6 * min(limit, _LEAST_SECONDS):
+            done += _timed(peer, run, setting, tokenizer, texts, limit)
+        return done
 
     def rate(setting: Setting) -> float:
         done = warm(setting, _TUNING_SECONDS)
-        return sum(map(len, texts[: int(done["records"])])) / done["seconds"]
+        return done["tokens"] / done["microseconds"]
 
     if job == "tune":
         print(json.dumps(max(peer.settings, key=rate)))
-    elif job == "time":
-        print(json.dumps(warm(Setting(*json.loads(rest[0])), float(rest[1]))))
     else:
-        setting = Setting(*json.loads(rest[0]))
-        _timed(peer, peer.load(folder, setting), setting, tokenizer, texts, float("inf"))
+        print(json.dumps(warm(Setting(*json.loads(rest[0])), float(rest[1]))))

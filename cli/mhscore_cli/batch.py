@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -12,7 +12,9 @@ from mhscore_cli import options
 
 if TYPE_CHECKING:
     from mhscore.batch.run import Outcome
-    from mhscore.results import Result
+    from mhscore.tally import Tally
+
+Item = TypeVar("Item")
 
 
 @click.command()
@@ -20,12 +22,12 @@ if TYPE_CHECKING:
 @click.option("-o", "--output", metavar="OUT", help="A .jsonl, .csv or .parquet file, or -.  [default: INPUT.scores.jsonl]")
 @options.fields
 @click.option("--keep-field", "keep", metavar="NAME", multiple=True, help="Copy this field to the results. Repeatable.")
-@click.option("--no-quotes", is_flag=True, help="Leave all patient text out of the results.")
+@options.no_quotes
 @click.option("--note-nlp", is_flag=True, help="Write the OMOP NOTE_NLP table, as CSV.")
 @options.bundle
 @options.device
-@click.option("--threads", type=click.IntRange(1), help="[default: one a core]")
-@click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
+@options.threads
+@options.full_pass
 @options.overwrite
 @options.group_readable
 @click.pass_context
@@ -59,27 +61,30 @@ def batch(
     """
     from mhscore.batch.plan import Options, plan
     from mhscore.batch.run import run_jobs
-    from mhscore.readers.inputs import is_stream
     from mhscore.scorer import Scorer
 
     chosen = Options(replace(fields, keep=keep), not no_quotes, note_nlp, overwrite, mode)
     jobs = plan(inputs, output, chosen)
-    context.meta["streaming"] = any(job.streamed_in or is_stream(job.output) for job in jobs)
+    context.meta["streaming"] = any(job.streams for job in jobs)
     tallies = []
     for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads, full_pass), progress):
         click.echo("\n".join(_summary(outcome)), err=True)
         tallies.append(outcome.tally)
+    context.exit(exit_status(tallies))
+
+
+def exit_status(tallies: "list[Tally]") -> int:
     if not all(tally.scored for tally in tallies):
-        raise click.ClickException("No record could be scored; each result gives its reason.")
-    context.exit(3 if any(tally.not_scored for tally in tallies) else 0)
+        raise click.ClickException("No record could be scored; the results of `mhscore batch` give each reason.")
+    return 3 if any(tally.not_scored for tally in tallies) else 0
 
 
-def progress(results: "Iterator[Result]", total: int | None, done: int = 0) -> "Iterable[Result]":
+def progress(results: Iterator[Item], total: int | None, done: int = 0, unit: str = "records") -> Iterable[Item]:
     if not sys.stderr.isatty():
         return results
     from tqdm import tqdm
 
-    return tqdm(results, total=total, initial=done, unit=" records", leave=False)
+    return tqdm(results, total=total, initial=done, unit=f" {unit}", leave=False)
 
 
 def _summary(outcome: "Outcome") -> Iterator[str]:

@@ -15,7 +15,7 @@ def doctor(bundle: str | None, device: str) -> None:
 
     from mhscore.backends.sessions import onnxruntime
     from mhscore.batch.run_record import versions
-    from mhscore.bundle import Bundle
+    from mhscore.bundle import Bundle, LanguageModelComponent
     from mhscore.scorer import Scorer
 
     click.echo("Versions:  " + ", ".join(f"{name} {version}" for name, version in versions().items()))
@@ -25,11 +25,18 @@ def doctor(bundle: str | None, device: str) -> None:
     opened = Bundle.open(bundle)
     click.echo(f"Bundle:    {opened.id} in {opened.folder}; heads {', '.join(opened.manifest.model.heads)}")
     for name, sha256 in opened.manifest.files.items():
-        click.echo(f"           ok {sha256} {name}")
+        click.echo(f"           ok {sha256} {opened.verified(name).name}")
     scorer = Scorer(opened, device)
     click.echo(f"Device:    {scorer.device}, {scorer.threads} threads")
     back_end = scorer.back_end
     for name, reason in back_end.passed_over.items():
         click.echo(f"           not {name}: {reason}")
     click.echo(f"Reference: outputs reproduced to within {back_end.reference_error:.4f} ({back_end.tolerance} allowed)")
+    if model := opened.component(LanguageModelComponent):
+        from mhscore.people.writer import Writer
+
+        where = Writer.load(opened, scorer.pipeline, scorer.threads, device != "cpu").model.device
+        click.echo(f"Language:  {model.name} loads on the {where.upper()}")
+        if where == "cpu" and scorer.device != "cpu":
+            click.echo("           The GPU will sit idle meanwhile: install llama-cpp-python with CMAKE_ARGS=-DGGML_CUDA=on.")
     click.echo("Ready.")

@@ -2,51 +2,112 @@
 
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from mhscore.errors import MhscoreError
+from mhscore import layout
+from mhscore.errors import MhscoreError, UsageError
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
 
+_ENCODER_OPTIONS = ("typical", "card", "tensorrt")
+
 
 @click.command()
-@click.argument("checkpoint", type=options.PATH)
+@click.argument("source", type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, help="The bundle's folder.  [default: bundles/NAME]")
 @click.option("--typical", metavar="FILE", multiple=True, help="Ordinary notes, to record the usual share of flags and check on.")
 @click.option("--card", type=options.PATH, help="A model card in Markdown.  [default: one that lists the training sources]")
 @click.option("--tensorrt", is_flag=True, help="Build the TensorRT engine too. This needs the gpu extra, but no card.")
+@click.option("--bundle", metavar="FOLDER", help="For a language model: the bundle to copy.  [default: the built-in starter]")
+@click.option("--adapter", type=click.Path(True, file_okay=False, path_type=Path), help="A LoRA adapter to merge into it.")
+@click.option(
+    "--quantisation", type=click.Choice(["Q4_0", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"]), default="Q4_K_M", show_default=True
+)
+@click.option(
+    "--knowledge", type=click.IntRange(1), default=16, show_default=True, help="How many pieces to write and choose from."
+)
+@click.option("--labelled", type=options.PATH, help="Records with a suicide_risk level, to choose on.  [default: invented ones]")
+@options.fields
 @options.overwrite
-def export(checkpoint: Path, output: Path | None, typical: tuple[str, ...], card: Path | None, tensorrt: bool, overwrite: bool) -> None:
-    """Compile a checkpoint into a bundle for the CPU and the GPU.
+@click.pass_context
+def export(context: click.Context, /, source: Path, output: Path | None, fields: Fields, overwrite: bool, **given: Any) -> None:
+    """Compile an encoder or a language model into a bundle.
 
-    The bundle is refused unless it keeps 99% of the checkpoint's labels. CHECKPOINT may also be a bundle, or `starter`.
+    An encoder's SOURCE is a checkpoint, a bundle or `starter`; it is refused unless it keeps 99% of its labels.
+    A language model's is a Hugging Face folder, which is quantised and checked against the original, or a GGUF file.
 
     \b
       mhscore export checkpoints/site -o bundles/site
-      mhscore export starter --tensorrt -o bundles/starter
+      mhscore export starter --tensorrt -o bundles/tensorrt
+      mhscore export models/SmolLM2-1.7B-Instruct -o bundles/llm
     """
+    is_encoder = str(source) == "starter" or (source / layout.SPEC).exists() or (source / layout.MANIFEST).exists()
+    if not (is_encoder or source.is_file() or (source / layout.CONFIG).exists()):
+        raise MhscoreError(f"{source} is not a finished checkpoint, a bundle, a Hugging Face folder or a GGUF file.")
+    own = {name: value for name, value in given.items() if (name in _ENCODER_OPTIONS) == is_encoder}
+    for name in sorted(given.keys() - own.keys()):
+        if context.get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise UsageError(f"--{name} does not apply to {'an encoder' if is_encoder else 'a language model'}.")
+    (_encoder if is_encoder else _language_model)(source, output, fields, overwrite, **own)
+
+
+def _encoder(
+    source: Path,
+    output: Path | None,
+    fields: Fields,
+    overwrite: bool,
+    typical: tuple[str, ...],
+    card: Path | None,
+    tensorrt: bool,
+) -> None:
     with options.needs_extra("export"):
         from mhscore.bundle import STARTER
         from mhscore.readers.inputs import read_records
         from mhscore_export import run
-        from mhscore_train.checkpoint import is_trained, load_checkpoint
+        from mhscore_train.checkpoint import load_checkpoint
         from mhscore_train.model import TorchEncoder
         from mhscore_train.passages import load_passages
         from mhscore_train.recipe import BUILD
-
     if tensorrt:
         with options.needs_extra("gpu"):
             import_module("tensorrt_rtx_libs")
-    if str(checkpoint) == "starter":
-        checkpoint = STARTER
-    if not is_trained(str(checkpoint)):
-        raise MhscoreError(f"{checkpoint} is not a finished checkpoint or a bundle.")
-    loaded = load_checkpoint(str(checkpoint.absolute()))
+
+    source = STARTER if str(source) == "starter" else source
+    loaded = load_checkpoint(str(source.absolute()))
     output = output or Path("bundles", loaded.spec.name)
-    notes = [record.text for record in read_records(typical, Fields())]
+    notes = [record.text for record in read_records(typical, fields)]
     passages = [example.text for example in load_passages(BUILD / "passages", ("dev",))]
-    bundle = run.export(checkpoint, output, TorchEncoder(loaded.model), passages + notes, notes, card, overwrite, tensorrt)
+    bundle = run.export(source, output, TorchEncoder(loaded.model), passages + notes, notes, card, overwrite, tensorrt)
     parity = bundle.manifest.parity
     click.echo(f"It keeps {parity['label_agreement']:.2%} of the checkpoint's labels on {parity['texts']:,.0f} texts.")
     click.echo(f"Wrote {bundle.id} to {output}. Use it with: mhscore batch INPUT --bundle {output}")
+
+
+def _language_model(
+    source: Path,
+    output: Path | None,
+    fields: Fields,
+    overwrite: bool,
+    bundle: str | None,
+    adapter: Path | None,
+    quantisation: str,
+    knowledge: int,
+    labelled: Path | None,
+) -> None:
+    with options.needs_extra("export,llm"):
+        from mhscore.bundle import Bundle, LanguageModelComponent
+        from mhscore_export.language_model import Selection, Source, add_language_model
+        from mhscore_train import labelled_people
+
+    people = labelled_people.from_file(labelled, fields) if labelled else labelled_people.from_passages()
+    described = f"{len(people)} people in {labelled.name}" if labelled else f"{len(people)} model-labelled passages"
+    output = output or Path("bundles", source.absolute().name.removesuffix(".gguf"))
+    click.echo(f"Converting the model, then choosing its knowledge on {described}.", err=True)
+    chosen = Source(source, adapter, quantisation), Bundle.open(bundle), Selection(people, described, knowledge)
+    written = add_language_model(*chosen, output, overwrite)
+    if (model := written.component(LanguageModelComponent)) and model.parity:
+        click.echo(f"It diverges from the original by {model.parity['divergence']:.3f} nats a token.")
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore evidence INPUT --llm --bundle {output}")

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from mhscore import MhscoreError, __version__
-from mhscore_cli import batch, calibrate, doctor, evaluate, export, report, train
+from mhscore_cli import batch, calibrate, doctor, evaluate, evidence, export, report, reproduce, train
 
-_RESUMABLE = ("batch", "train")
+_RESUMABLE = ("batch", "evidence", "train")
 
 
 class _Terminated(KeyboardInterrupt):
@@ -56,5 +56,5 @@ def main() -> None:
     """
 
 
-for command in (batch.batch, report.report, evaluate.evaluate, calibrate.calibrate, train.train, export.export, doctor.doctor):
-    main.add_command(command)
+for module in (batch, report, evidence, evaluate, calibrate, train, export, reproduce, doctor):
+    main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

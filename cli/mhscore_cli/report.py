@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from mhscore.errors import UsageError
 from mhscore.private_files import replacing
 from mhscore_cli import options
 
@@ -27,17 +28,22 @@ from mhscore_cli import options
 def report(
     results: Path, output: Path | None, inputs: tuple[str, ...], previous: Path | None, sample: int, overwrite: bool, mode: int
 ) -> None:
-    """Turn results into one offline worklist page.
+    """Turn the results of `batch` or `evidence` into one offline worklist page.
 
     \b
       mhscore report notes.scores.jsonl --input notes.jsonl
       mhscore report tuesday.scores.jsonl --previous monday.scores.jsonl
+      mhscore report notes.evidence.jsonl
     """
+    from mhscore.report.people import build_people_report, holds_people
     from mhscore.report.worklist import build_report
 
     output = output or results.with_suffix(".html")
     options.check_output(output, [results, previous, *inputs], overwrite)
-    page = build_report(results, inputs, previous, sample)
+    of_people = holds_people(results)
+    if of_people and previous:
+        raise UsageError("--previous compares the results of batch, not of evidence.")
+    page = build_people_report(results) if of_people else build_report(results, inputs, previous, sample)
     with replacing(output, mode) as file:
         file.write(page)
     click.echo(f"Wrote {output}", err=True)

@@ -1,4 +1,4 @@
-"""Compile the GPU graph into a TensorRT engine. This needs no card, and the engine suits every RTX card that TensorRT supports."""
+"""Compile the GPU graph into a TensorRT engine. This needs no card, and suits every RTX card."""
 
 from importlib import import_module
 from pathlib import Path

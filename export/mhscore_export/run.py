@@ -48,11 +48,12 @@ def export(
     tensorrt: bool = False,
 ) -> Bundle:
     """Compile a checkpoint. Nothing is left at `target` unless both graphs agree with `reference`."""
-    earlier = Bundle.open(checkpoint).manifest if (checkpoint / layout.MANIFEST).exists() else None
+    source = Bundle.open(checkpoint) if (checkpoint / layout.MANIFEST).exists() else None
+    earlier = source and source.manifest
     spec = earlier.model if earlier else read_spec(checkpoint)
     with new_bundle(target, overwrite) as folder:
         for name in set(earlier.files) - {layout.ENGINE} if earlier else (layout.CONFIG, layout.TOKENIZER):
-            shutil.copyfile(checkpoint / name, folder / name)
+            shutil.copyfile(source.verified(name) if source else checkpoint / name, folder / name)
         if not earlier:
             (folder / layout.WEIGHTS).write_bytes(save(quantise(load_file(checkpoint / layout.WEIGHTS))))
         if card or not earlier:
@@ -71,7 +72,9 @@ def export(
 
         parity |= {f"gpu_{name}": figure for name, figure in gpu_parity.items()}
         labels = {head: names for head, names in LABELS.items() if head in spec.heads}
-        manifest = replace(earlier or Manifest(FORMAT_VERSION, spec, (component,), labels, parity), components=(component,))
+        manifest = earlier or Manifest(FORMAT_VERSION, spec, (), labels, parity)
+        others = (other for other in manifest.components if not isinstance(other, EncoderComponent))
+        manifest = replace(manifest, components=(component, *others))
         if typical_texts:
             manifest = replace(manifest, reference_rates=count(cpu.score_all(map(Record, typical_texts))).rates())
         write_manifest(folder, manifest)
@@ -87,7 +90,6 @@ def _write_graphs(folder: Path, spec: ModelSpec, tensorrt: bool) -> EncoderCompo
     if tensorrt:
         (folder / layout.ENGINE).write_bytes(build_engine(folder / layout.GPU_GRAPH, spec.window).SerializeToString())
     return EncoderComponent(
-        "encoder",
         layout.GRAPH,
         layout.WEIGHTS,
         layout.TOKENIZER,

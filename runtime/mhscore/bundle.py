@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
 import msgspec
 
@@ -20,9 +20,7 @@ FORMAT_VERSION = 1
 STARTER = Path(__file__).with_name("starter")
 
 
-@dataclass(frozen=True)
-class EncoderComponent:
-    type: Literal["encoder"]
+class EncoderComponent(msgspec.Struct, frozen=True, tag="encoder"):
     graph: str
     weights: str
     tokenizer: str
@@ -37,11 +35,26 @@ class EncoderComponent:
         return {self.graph, self.weights, self.tokenizer, layout.REFERENCE, *filter(None, optional)}
 
 
+class LanguageModelComponent(msgspec.Struct, frozen=True, tag="language_model"):
+    file: str
+    name: str
+    parity: dict[str, float]  # empty for a GGUF file that came ready-made
+
+
+class KnowledgeComponent(msgspec.Struct, frozen=True, tag="knowledge"):
+    file: str
+    chosen_on: str
+
+
+Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent
+Kind = TypeVar("Kind", bound=Component)
+
+
 @dataclass(frozen=True)
 class Manifest:
     format_version: int
     model: ModelSpec
-    components: tuple[EncoderComponent]
+    components: tuple[Component, ...]
     labels: dict[str, tuple[str, ...]]
     parity: dict[str, float]
     # The share of ordinary records expected to be "flagged" and "unread", for the run record's warning.
@@ -67,7 +80,19 @@ class Bundle:
 
     @property
     def encoder(self) -> EncoderComponent:
-        return self.manifest.components[0]
+        if encoder := self.component(EncoderComponent):
+            return encoder
+        raise MhscoreError(f"The bundle {self.folder} is damaged: it has no encoder.")
+
+    def component(self, kind: type[Kind]) -> Kind | None:
+        return next((component for component in self.manifest.components if isinstance(component, kind)), None)
+
+    def verified(self, name: str) -> Path:
+        if Path(name).name != name or not (self.folder / name).is_file():
+            raise MhscoreError(f"The bundle {self.folder} is damaged: {name} is missing; copy or export the bundle again.")
+        if file_sha256(self.folder / name) != self.manifest.files.get(name):
+            raise MhscoreError(f"The bundle {self.folder} is damaged: {name} does not match its hash; copy or export it again.")
+        return self.folder / name
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str] | None = None) -> "Bundle":
@@ -81,13 +106,12 @@ class Bundle:
             manifest = msgspec.json.decode(raw, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise MhscoreError(f"The bundle {path} is damaged: {layout.MANIFEST} is not valid ({error}).") from None
-        [encoder] = manifest.components
-        for name in sorted({*manifest.files, *encoder.files()}):
-            if Path(name).name != name or not (path / name).is_file():
-                raise MhscoreError(f"The bundle {path} is damaged: {name} is missing.")
-            if file_sha256(path / name) != manifest.files.get(name):
-                raise MhscoreError(f"The bundle {path} is damaged: {name} does not match its recorded hash.")
-        return cls(path, manifest, hashlib.sha256(raw).hexdigest())
+        bundle = cls(path, manifest, hashlib.sha256(raw).hexdigest())
+        # A language model takes seconds to hash, so it is verified when it is loaded.
+        later = {component.file for component in manifest.components if isinstance(component, LanguageModelComponent)}
+        for name in sorted({*manifest.files} - later | bundle.encoder.files()):
+            bundle.verified(name)
+        return bundle
 
 
 def file_sha256(path: Path) -> str:

@@ -11,6 +11,8 @@ ENGINE = "encoder.tensorrt.onnx"
 FIRST_PASS = "first_pass.onnx"
 REFERENCE = "reference.json"
 GPU_REFERENCE = "reference.gpu.json"
+LANGUAGE_MODEL = "language_model.gguf"
+KNOWLEDGE = "knowledge.json"
 MODEL_CARD = "MODEL_CARD.md"
 
 # In a bundle, an int8 tensor times the per-row scale stored under its name and this suffix gives the weight.

@@ -30,13 +30,17 @@ class Job:
     format: str
     streamed_in: bool
 
+    @property
+    def streams(self) -> bool:
+        return self.streamed_in or is_stream(self.output)
 
-def plan(names: Sequence[str], output: str | None, options: Options) -> list[Job]:
+
+def plan(names: Sequence[str], output: str | None, options: Options, ending: str = "scores") -> list[Job]:
     if not options.quotes and text_fields(options.fields.keep, options.fields.text):
         raise UsageError("--keep-field names the text, which --no-quotes is meant to leave out.")
     if len({_identity(name) for name in names}) < len(names):
         raise UsageError("An input is named twice.")
-    groups = [(names, output)] if output else [([name], _default_output(name, options)) for name in names]
+    groups = [(names, output)] if output else [([name], _default_output(name, options, ending)) for name in names]
     if len({_identity(target) for _, target in groups}) < len(groups):
         raise UsageError("Two inputs would share one output file; score them into one with -o, or one at a time.")
     inputs = {_identity(name) for name in names if name != STANDARD}
@@ -59,13 +63,13 @@ def _identity(name: str) -> object:
     return status.st_dev, status.st_ino
 
 
-def _default_output(name: str, options: Options) -> str:
+def _default_output(name: str, options: Options, ending: str) -> str:
     if is_stream(name):
         return STANDARD
     path = Path(os.path.abspath(name)) if Path(name).name in ("", "..") else Path(name)
     if not path.is_dir():
         path = (path.with_suffix("") if path.suffix.lower() == ".gz" else path).with_suffix("")
-    return f"{path}.scores.{'csv' if options.note_nlp else 'jsonl'}"
+    return f"{path}.{ending}.{'csv' if options.note_nlp else 'jsonl'}"
 
 
 def _format(target: str, options: Options) -> str:

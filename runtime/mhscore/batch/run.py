@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
 from mhscore.batch.bursts import bursts
 from mhscore.batch.plan import Job, Options
-from mhscore.batch.run_record import describe, drift_warnings, read_run_record, versions, write_run_record
+from mhscore.batch.run_record import describe, drift_warnings, identify, read_run_record, write_run_record
 from mhscore.batch.spool import Spool
 from mhscore.bundle import file_sha256
 from mhscore.errors import MhscoreError
@@ -75,7 +75,7 @@ class _Run:
         self.total = total
         self.counting = Counting()
         self.reference = scorer.bundle.manifest.reference_rates
-        self.identity = {} if is_stream(job.output) else self._identity()
+        self.identity = {} if is_stream(job.output) else identify(job, options, scorer)
 
     def published(self) -> Outcome | None:
         record = read_run_record(Path(self.job.output))
@@ -95,21 +95,13 @@ class _Run:
         return Outcome(self.job.output, tally, 0, monotonic() - began, drift_warnings(tally, self.reference), self.scorer.device)
 
     def to_file(self, spool: Spool) -> Outcome:
-        spool.start(self.identity, self.options.overwrite, resumable=not self.job.streamed_in)
-        for result in spool.results():
-            self.counting.add(result)
-        resumed, began = self.counting.tally.records, monotonic()
-        try:
+        with spool.filling(self.identity, self.options.overwrite, resumable=not self.job.streamed_in):
+            for result in spool.results():
+                self.counting.add(result)
+            resumed, began = self.counting.tally.records, monotonic()
             for line in self._lines(resumed):
                 spool.add(line)
-            spool.save()
-        except BaseException as error:
-            if self.job.streamed_in:
-                spool.discard()
-            elif isinstance(error, KeyboardInterrupt):
-                spool.save()
-            raise
-        if self._inputs() != self.identity["inputs"]:
+        if {one.source: one.sha256() for one in self.job.inputs} != self.identity["inputs"]:
             spool.discard()
             raise MhscoreError(
                 f"The input changed during the run, so {spool.output} was not written; run again once it is complete."
@@ -156,24 +148,3 @@ class _Run:
             from mhscore.writers.parquet import write_parquet  # pyarrow is slow to import
 
             write_parquet(file, spool.results(), self.options.fields.keep)
-
-    def _inputs(self) -> dict[str, str]:
-        return {one.source: one.sha256() for one in self.job.inputs}
-
-    def _identity(self) -> dict[str, Any]:
-        """All that the results depend on, in the form that JSON gives back."""
-        identity = {
-            "inputs": self._inputs(),
-            "bundle": {"id": self.scorer.bundle.id, "sha256": self.scorer.bundle.sha256},
-            "versions": versions(),
-            "device": self.scorer.device,
-            "options": {
-                "order": [one.source for one in self.job.inputs],
-                "fields": self.options.fields,
-                "quotes": self.options.quotes,
-                "full_pass": self.scorer.pipeline.clears is None,
-                "format": self.job.format,
-            },
-        }
-        decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(identity))
-        return decoded

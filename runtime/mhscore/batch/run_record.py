@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,6 +13,10 @@ from mhscore import __version__
 from mhscore.bundle import file_sha256
 from mhscore.private_files import beside, replacing
 from mhscore.tally import Tally
+
+if TYPE_CHECKING:
+    from mhscore.batch.plan import Job, Options
+    from mhscore.scorer import Scorer
 
 RUN_RECORD_VERSION = 1
 _LEAST_RECORDS = 50
@@ -37,6 +41,25 @@ class RunRecord(msgspec.Struct, frozen=True):
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("onnxruntime", "tokenizers", "numpy")}
     return {"mhscore": __version__, "python": platform.python_version(), **libraries}
+
+
+def identify(job: "Job", options: "Options", scorer: "Scorer") -> dict[str, Any]:
+    """All that the results depend on, in the form that JSON gives back."""
+    identity = {
+        "inputs": {one.source: one.sha256() for one in job.inputs},
+        "bundle": {"id": scorer.bundle.id, "sha256": scorer.bundle.sha256},
+        "versions": versions(),
+        "device": scorer.device,
+        "options": {
+            "order": [one.source for one in job.inputs],
+            "fields": options.fields,
+            "quotes": options.quotes,
+            "full_pass": scorer.pipeline.clears is None,
+            "format": job.format,
+        },
+    }
+    decoded: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(identity))
+    return decoded
 
 
 def drift_warnings(tally: Tally, reference: dict[str, float]) -> list[str]:

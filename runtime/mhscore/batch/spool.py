@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
@@ -64,7 +65,21 @@ class Spool:
     def checkpoint(self) -> Checkpoint:
         return self._state.checkpoint
 
-    def start(self, identity: dict[str, Any], overwrite: bool, resumable: bool) -> None:
+    @contextmanager
+    def filling(self, identity: dict[str, Any], overwrite: bool, resumable: bool) -> Iterator[None]:
+        """Save when the block ends or is interrupted. Work that cannot resume is discarded instead."""
+        self._start(identity, overwrite, resumable)
+        try:
+            yield
+            self.save()
+        except BaseException as error:
+            if not resumable:
+                self.discard()
+            elif isinstance(error, KeyboardInterrupt):
+                self.save()
+            raise
+
+    def _start(self, identity: dict[str, Any], overwrite: bool, resumable: bool) -> None:
         """Take up a matching checkpoint, or start afresh."""
         state = None
         if self.checkpoint_path.exists() or os.fstat(self._file).st_size:
@@ -101,9 +116,12 @@ class Spool:
             file.write(msgspec.json.encode(checkpoint))
         self._state = _State(checkpoint, digest, [], now)
 
-    def results(self) -> Iterator[Result]:
+    def lines(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:
-            yield from map(decode_result, file)
+            yield from file
+
+    def results(self) -> Iterator[Result]:
+        return map(decode_result, self.lines())
 
     def discard(self) -> None:
         if self._holds_path():

@@ -49,6 +49,8 @@ function recordView(record, controls) {
       labels.map(([head, label]) => el("span", { class: "badge" }, label === "detected" ? head : `${words(head)}: ${label}`)),
       el("span", { class: "soft push" }, facts.filter(Boolean).join(" · "))),
     record.unread && el("p", { class: "warning" }, record.unread),
+    record.summary && el("p", {}, record.summary),
+    record.caution && el("p", { class: "soft" }, record.caution),
     record.why && el("ol", {}, record.why.map((index) => el("li", {}, DATA.explanations[index]))),
     record.text && passage(record.text, record.whole ? "excerpts" : "whole"),
     record.whole && wholeText(record),

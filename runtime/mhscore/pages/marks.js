@@ -2,7 +2,7 @@
 const marks = new Map();
 let unsaved = false;
 
-const canMark = (record) => record.labels && (record.review !== "none" || record.sampled);
+const canMark = (record) => DATA.markable && record.labels && (record.review !== "none" || record.sampled);
 const placeOf = (source, line) => JSON.stringify([source, line]);
 
 function likelyCorrection(record) {

@@ -8,7 +8,7 @@ const VIEWS = {
   flagged: ["To review", (record) => record.review !== "none"],
   ...Object.fromEntries(LEVELS.map((level) => [level, [LEVEL_NAMES[level], (record) => record.review === level]])),
   unread: ["Not fully read", (record) => record.unread],
-  sample: ["Random sample", (record) => record.sampled],
+  ...(DATA.markable && { sample: ["Random sample", (record) => record.sampled] }),
 };
 const state = { view: "flagged", page: 0, groups: [] };
 
@@ -27,7 +27,7 @@ const byRisk = [...DATA.records].sort((a, b) => b.priority - a.priority);
 function searchable(record) {
   const text = (record.whole ?? record.text ?? []).map((piece) => Array.isArray(piece) ? piece[0] : piece).join("");
   const why = (record.why ?? []).map((index) => DATA.explanations[index]);
-  return [record.id, record.person, text, record.unread, ...why, ...Object.values(record.fields ?? {})].join("\n").toLowerCase();
+  return [record.id, record.person, record.summary, text, record.unread, ...why, ...Object.values(record.fields ?? {})].join("\n").toLowerCase();
 }
 
 function applyFilters() {
@@ -72,7 +72,7 @@ function draw(printing = false) {
   const records = groups.reduce((sum, group) => sum + group.length, 0);
   $("list").replaceChildren(...shown.map((group) => card(group, printing ? Infinity : RECORDS_A_PERSON)));
   $("count").textContent = groups.length
-    ? `${VIEWS[state.view][0]}: ${plural(records, "record")}, riskiest first. Entries ${number(first + 1)} to ${number(first + shown.length)} of ${number(groups.length)}.`
+    ? `${VIEWS[state.view][0]}: ${plural(records, ...DATA.unit)}, riskiest first. Entries ${number(first + 1)} to ${number(first + shown.length)} of ${number(groups.length)}.`
     : "No record matches.";
   $("back").disabled = page === 0;
   $("forward").disabled = (page + 1) * GROUPS_A_PAGE >= groups.length;

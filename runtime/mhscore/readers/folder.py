@@ -7,8 +7,8 @@ from pathlib import Path
 
 # What desktops leave behind, and what mhscore itself writes.
 _NOT_NOTES = re.compile(
-    r"\.DS_Store|\._.*|\.git\w*|\.~lock\..*|~\$.*|Thumbs\.db|desktop\.ini|__MACOSX|.*\.scores\.(jsonl|csv|parquet|html)"
-    r"|.*\.(jsonl|ndjson|jsonlines|csv|parquet)\.(partial|checkpoint|run\.json)(\.tmp)?",
+    r"\.DS_Store|\._.*|\.git\w*|\.~lock\..*|~\$.*|Thumbs\.db|desktop\.ini|__MACOSX|.*\.(scores|evidence)\.(jsonl|csv|parquet|html)"
+    r"|.*\.(jsonl|ndjson|jsonlines|csv|parquet)(\.records)?\.(partial|checkpoint|run\.json)(\.tmp)?",
     re.I,
 )
 

@@ -6,17 +6,14 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from markupsafe import Markup
-
 from mhscore.batch.run_record import read_run_record
 from mhscore.bundle import file_sha256
 from mhscore.errors import MhscoreError
-from mhscore.pages import render
 from mhscore.records import REASONS
 from mhscore.report.changes import Previous
 from mhscore.report.context import source_texts
 from mhscore.report.highlights import excerpts, highlights, in_context, quotes_alone
+from mhscore.report.page import Table, worklist_page
 from mhscore.report.timeline import sort_keys
 from mhscore.results import Result
 from mhscore.scheme import FINDINGS, LABELLED_HEADS, LABELS
@@ -27,14 +24,6 @@ from mhscore.tally import Counting
 _SAMPLED_LEVELS = ("routine", "none")
 _SHORT_TEXT = 1200
 _LONGEST_TEXT = 100_000
-
-
-class _Table(dict[Any, int]):
-    """Numbers values that repeat, so that the page holds each once."""
-
-    def __missing__(self, value: Any) -> int:
-        self[value] = len(self)
-        return self[value]
 
 
 def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | None = None, sample: int = 30) -> bytes:
@@ -59,7 +48,6 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
         "inputs": [*run.identity["inputs"].values()] if run else [],
         "sources": [*rows.sources],
         "explanations": [*rows.explanations],
-        "findings": FINDINGS,
         "labels": LABELS,
         "bundles": [name for name, _ in rows.bundles],
         "signals": [names for _, names in rows.bundles],
@@ -68,17 +56,13 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
         "marksName": f"{results.name.split('.')[0]}.marks.jsonl",
     }
     tally = counting.tally
-    return render(
-        "report.html",
-        ("cards.js", "marks.js", "worklist.js"),
-        # With no "<", nothing inside can end the script element.
-        data=Markup(msgspec.json.encode(data).replace(b"<", rb"\u003c").decode()),
-        tally=tally,
-        unread=tally.records - tally.scored + tally.partly_read,
-        sources=", ".join(run.identity["inputs"]) if run else results.name,
-        bundles=", ".join(sorted({name for name, _ in rows.bundles})) or "no bundle",
-        warnings=run.warnings if run else [],
-        has_context=bool(inputs),
+    return worklist_page(
+        data,
+        f"{tally.records:,} records from {', '.join(run.identity['inputs']) if run else results.name}",
+        {name for name, _ in rows.bundles},
+        tally.records - tally.scored + tally.partly_read,
+        run.warnings if run else [],
+        quotes_only=not inputs,
         compared=earlier is not None,
     )
 
@@ -92,7 +76,7 @@ def _draw_sample(results: Path, size: int, seed: str) -> set[int]:
 
 class _Rows:
     def __init__(self) -> None:
-        self.sources, self.explanations, self.bundles = _Table(), _Table(), _Table()
+        self.sources, self.explanations, self.bundles = Table(), Table(), Table()
 
     def row(self, result: Result, text: str | None, sampled: bool, change: str | None) -> dict[str, Any]:
         row = {

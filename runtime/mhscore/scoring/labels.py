@@ -23,16 +23,16 @@ def risk_or_above(peaks: Mapping[str, float]) -> list[float]:
     return [max(peaks["risk_low"], earlier), max(peaks["risk_moderate"], earlier), peaks["risk_high"]]
 
 
+def suicide_risk(peaks: Mapping[str, float], label: str) -> dict[str, Any]:
+    above = risk_or_above(peaks)
+    shares = (rounded(upper - lower) for upper, lower in pairwise([1.0, *above, 0.0]))
+    return {"label": label, "p_detected": rounded(above[0]), "probabilities": dict(zip(RISK_LEVELS, shares, strict=True))}
+
+
 def score_heads(signals: Signals, cited: Sequence[Cited], heads: Collection[str]) -> dict[str, dict[str, Any]]:
     scores: dict[str, dict[str, Any]] = {}
     if "suicide_risk" in heads:
-        above = risk_or_above(signals.peaks)
-        shares = (rounded(upper - lower) for upper, lower in pairwise([1.0, *above, 0.0]))
-        scores["suicide_risk"] = {
-            "label": RISK_LEVELS[risk_level(signals.fired)],
-            "p_detected": rounded(above[0]),
-            "probabilities": dict(zip(RISK_LEVELS, shares, strict=True)),
-        }
+        scores["suicide_risk"] = suicide_risk(signals.peaks, RISK_LEVELS[risk_level(signals.fired)])
     for head in CONDITIONS:
         if head in heads:
             label = "detected" if head in signals.fired else "not_detected"

@@ -65,7 +65,7 @@ def write_calibrated(source: Bundle, spec: ModelSpec, figures: dict[str, Any], t
     flagged = 1 - figures["held_out"]["review_per_1000"]["none"] / 1000
     with new_bundle(target, overwrite) as folder:
         for name in manifest.files:
-            shutil.copyfile(source.folder / name, folder / name)
+            shutil.copyfile(source.verified(name), folder / name)
         (folder / FIGURES).write_bytes(msgspec.json.format(msgspec.json.encode(figures)) + b"\n")
         calibrated = replace(
             manifest,

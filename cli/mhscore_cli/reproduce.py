@@ -1,0 +1,67 @@
+"""`mhscore reproduce`"""
+
+from pathlib import Path
+
+import click
+
+from mhscore.private_files import refuse_existing
+from mhscore_cli import options
+
+
+@click.group()
+def reproduce() -> None:
+    """Run a paper's experiments."""
+
+
+@reproduce.command()
+@click.option("--data", type=options.PATH, required=True, help="A folder with one folder for each corpus, at any depth.")
+@click.option("-o", "--output", type=options.PATH, default="reproductions/evidence", show_default=True, help="A folder.")
+@click.option("--corpus", type=click.Choice(["umd", "cssrs_gaur", "irf", "imhi"]), multiple=True, help="[default: all present]")
+@click.option("--people", type=click.IntRange(1), help="Draw this many from each corpus.  [default: all]")
+@click.option("--llm", is_flag=True, help="Run the paper's method with the bundle's language model.")
+@click.option(
+    "--run",
+    "runs",
+    type=click.IntRange(1, 3),
+    multiple=True,
+    default=(1, 2, 3),
+    help="1 skips refinement, 2 refines by predicting the level, 3 is told the level.  [default: all]",
+)
+@click.option("--similarity-model", default="FacebookAI/roberta-large", show_default=True, help="For BERTScore.")
+@click.option("--similarity-layer", type=click.IntRange(1), default=17, show_default=True)
+@click.option("--inference-model", default="facebook/bart-large-mnli", show_default=True, help="For contradiction.")
+@options.bundle
+@options.overwrite
+def evidence(
+    data: Path,
+    output: Path,
+    corpus: tuple[str, ...],
+    people: int | None,
+    llm: bool,
+    runs: tuple[int, ...],
+    similarity_model: str,
+    similarity_layer: int,
+    inference_model: str,
+    bundle: str | None,
+    overwrite: bool,
+) -> None:
+    """Suicide-risk evidence (Tran and Matsui, CLPsych 2024).
+
+    \b
+      mhscore reproduce evidence --data corpora/ --people 100
+      mhscore reproduce evidence --data corpora/ --llm --bundle bundles/llm --run 3
+    """
+    with options.needs_extra("train"):
+        from mhscore.scorer import Scorer, usable_cores
+        from mhscore_train.reproduce.evidence import run
+        from mhscore_train.reproduce.evidence.systems import Systems
+
+    refuse_existing(output / "tables.json", overwrite)
+    scorer, writer = Scorer.load(bundle), None
+    if llm:
+        from mhscore.people.writer import Writer
+
+        writer = Writer.load(scorer.bundle, scorer.pipeline, usable_cores(), on_gpu=True)
+    judges = run.Judges(similarity_model, similarity_layer, inference_model)
+    click.echo(run.reproduce(data, output, Systems(scorer, writer=writer, runs=runs), judges, corpus, people))
+    click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)

@@ -1,0 +1,1 @@
+"""Local language models, through llama.cpp. Importing this needs the `llm` extra."""

@@ -1,0 +1,1 @@
+"""Suicide risk, highlights and a summary for each person, over everything that they wrote."""

@@ -1,0 +1,1 @@
+"""Suicide-risk evidence (Tran and Matsui, CLPsych 2024)."""

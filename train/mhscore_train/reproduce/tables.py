@@ -1,0 +1,47 @@
+"""Figures with their intervals, as JSON and Markdown."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+_RESAMPLES = 1000
+
+
+class Figure(msgspec.Struct, frozen=True):
+    value: float
+    low: float
+    high: float
+
+
+class Table(msgspec.Struct, frozen=True):
+    title: str
+    rows: dict[str, dict[str, Figure]]  # by system, then by metric
+
+
+def bootstrapped(values: Sequence[object], statistic: Callable[[NDArray[np.float64]], float]) -> Figure:
+    """A 95% percentile interval over people, who are the rows of `values`."""
+    rows = np.array(values, float)
+    draws = np.random.default_rng(0).integers(len(rows), size=(_RESAMPLES, len(rows)))
+    low, high = np.quantile([statistic(rows[draw]) for draw in draws], (0.025, 0.975))
+    return Figure(*(round(float(number), 4) for number in (statistic(rows), low, high)))
+
+
+def mean(values: Sequence[float]) -> Figure:
+    return bootstrapped(values, lambda rows: float(rows.mean()))
+
+
+def write_tables(folder: Path, notes: Sequence[str], tables: Sequence[Table]) -> str:
+    lines = [*notes]
+    for table in tables:
+        metrics = list(dict.fromkeys(metric for row in table.rows.values() for metric in row))
+        lines += ["", f"## {table.title}", "", f"| System | {' | '.join(metrics)} |", "|---" * (len(metrics) + 1) + "|"]
+        for system, row in table.rows.items():
+            cells = (f"{one.value:.3f} ({one.low:.3f} to {one.high:.3f})" if (one := row.get(name)) else "" for name in metrics)
+            lines.append(f"| {system} | {' | '.join(cells)} |")
+    markdown = "\n".join(lines) + "\n"
+    (folder / "tables.md").write_text(markdown, "utf-8")
+    (folder / "tables.json").write_bytes(msgspec.json.format(msgspec.json.encode({"notes": notes, "tables": tables})))
+    return markdown
