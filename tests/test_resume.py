@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mhscore.bundle import STARTER
-from support import MHSCORE, NOTES, QUIET, finish, in_namespace, paused_mid_run, refusal, run, write_notes
+from support import MHSCORE, NOTES, QUIET, finish, in_namespace, paused_mid_run, refusal, run, saved_size, write_notes
 
 TEXTS = [f"{text} Seen in room {number}." for number in range(300) for text in NOTES]
 OUT, PARTIAL, CHECKPOINT = (Path(f"notes.scores.jsonl{ending}") for ending in ("", ".partial", ".checkpoint"))
