@@ -14,12 +14,15 @@ from mhscore_train.recipe import BUILD
 from mhscore_train.reproduce.evidence.corpora import cssrs_gaur
 from workloads import workloads
 
+LANGUAGES = Path(__file__).with_name("labels") / "languages.tsv"
+
 
 def found(result: Result) -> dict[str, set[object]]:
     scores, evidence = result.get("scores", {}), result.get("evidence", [])
     cited = {(one["finding"], one["assertion"], one["start"]): "suicide_risk" in one["supports"] for one in evidence}
     return {
         "Suicide-risk findings": {key for key, risky in cited.items() if risky},
+        "Unread marks": {(one["start"], one["end"]) for one in result.get("unread", [])} | {result.get("reason")} - {None},
         "Other labels": {head for head in CONDITIONS if head in scores and scores[head]["label"] == "detected"},
         "Review levels": {result["review"]} - {"none"},
         "Other evidence": {key for key, risky in cited.items() if not risky},
@@ -33,6 +36,7 @@ def main(data: Path, bundle: str | None) -> None:
         "Posts on depression": depression,
         "Posts on suicide": [post for case in cssrs_gaur(locate(data, "cssrs_gaur")) for post in case.posts.values()],
         "Test passages": [example.text for example in load_passages(BUILD / "passages", ("test",))],
+        "Other languages": [line.split("\t")[1] for line in LANGUAGES.read_text("utf-8").splitlines()],
     }
     quick, full = Scorer.load(bundle, "cpu"), Scorer.load(bundle, "cpu", full_pass=True)
     if not (clears := quick.pipeline.clears):

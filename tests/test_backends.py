@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,12 @@ def test_the_first_pass_changes_no_risk_label_on_the_development_passages(scorer
     texts = [example.text for example in load_passages(BUILD / "passages", ("dev",))]
     pairs = zip(scorer.score(texts), Scorer.load(full_pass=True).score(texts), strict=True)
     assert all(one["scores"]["suicide_risk"]["label"] == other["scores"]["suicide_risk"]["label"] for one, other in pairs)
+
+
+def test_a_threshold_below_what_the_first_pass_protects_turns_it_off(scorer):
+    manifest = scorer.bundle.manifest
+    lowered = replace(manifest.model, thresholds=manifest.model.thresholds | {"risk_low": 0.05})
+    assert Scorer(replace(scorer.bundle, manifest=replace(manifest, model=lowered))).pipeline.clears is None
 
 
 def test_the_gpu_graph_has_only_standard_operators_and_one_copy_of_the_weights():

@@ -57,7 +57,8 @@ def test_export_quantises_checks_and_stores_knowledge(bundle, original):
 def tiny_model(original, kind):
     torch.manual_seed(0)
     sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 2, "head_dim": 32, "initializer_range": 0.2}
-    config = transformers.AutoConfig.for_model(kind, vocab_size=49152, num_attention_heads=2, num_key_value_heads=1, **sizes)
+    sizes |= {"num_attention_heads": 2, "num_key_value_heads": 1, "max_position_embeddings": 4096}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=49152, **sizes)
     tiny = transformers.AutoModelForCausalLM.from_config(config)
     tiny.save_pretrained("tiny")
     tokenizer = transformers.AutoTokenizer.from_pretrained(original)

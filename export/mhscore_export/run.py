@@ -72,7 +72,10 @@ def export(
 
         parity |= {f"gpu_{name}": figure for name, figure in gpu_parity.items()}
         labels = {head: names for head, names in LABELS.items() if head in spec.heads}
-        manifest = earlier or Manifest(FORMAT_VERSION, spec, (), labels, parity)
+        manifest = Manifest(FORMAT_VERSION, spec, (), labels, parity)
+        if source:  # the weights are the same, so marks made on its scores still hold
+            origins = (*source.manifest.calibrated_from, source.id)
+            manifest = replace(source.manifest, parity=parity, calibrated_from=origins)
         others = (other for other in manifest.components if not isinstance(other, EncoderComponent))
         manifest = replace(manifest, components=(component, *others))
         if typical_texts:

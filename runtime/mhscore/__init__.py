@@ -8,7 +8,7 @@ from mhscore.records import Record
 if TYPE_CHECKING:
     from mhscore.scorer import Scorer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["MhscoreError", "Record", "Scorer", "__version__"]
 
 

@@ -8,9 +8,10 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from mhscore.backends.first_pass import LEAST_PROBABILITY
 from mhscore.encoder import LOGIT_LIMIT, Floats
 from mhscore.errors import MhscoreError
-from mhscore.scheme import COLUMN, COLUMNS, SIGNALS
+from mhscore.scheme import COLUMN, COLUMNS, FOREIGN, SIGNALS
 from mhscore.windows import Window
 from mhscore_train.batches import Unit
 from mhscore_train.model import SentenceModel, TorchEncoder
@@ -19,14 +20,13 @@ _WIDTH = 96
 _BATCH = 64
 _WINDOWS_A_CALL = 4096
 _RISK = [COLUMN[name] for name, signal in SIGNALS.items() if signal.head == "suicide_risk"]
-_RISK += [COLUMN[name] for name in ("earlier_attempt", "past_thoughts", "self_harm")]
+_RISK += [COLUMN[name] for name in ("earlier_attempt", "past_thoughts", "self_harm", FOREIGN)]  # unread text may hold any risk
 # A window is plain, or holds some finding, or holds risk. Missing one of each costs this much.
 _PLAIN, _FINDING, _AT_RISK = range(3)
 _COSTS = torch.tensor([1.0, 3.0, 10.0])
-_LEAST_PROBABILITY = 0.2  # below the thresholds, so that what nearly fires is kept too
 _MARGIN = 4.0  # the bar lies this many times below the least relevant window with risk
 _OTHERS_LOST = 0.003
-_LEAST_RISK_WINDOWS = 300
+LEAST_RISKY_EXAMPLES = 300
 
 
 class FirstPassModel(nn.Module):
@@ -79,8 +79,8 @@ def fit_first_pass(model: SentenceModel, units: Sequence[Unit], development: Seq
 
 @torch.no_grad()
 def _set_bar(first_pass: FirstPassModel, words: Tensor, windows: Sequence[Window], kinds: Floats) -> None:
-    if (kinds == _AT_RISK).sum() < _LEAST_RISK_WINDOWS:
-        raise MhscoreError(f"A first pass needs {_LEAST_RISK_WINDOWS} development passages with risk to set its bar.")
+    if not (kinds == _AT_RISK).any():
+        raise MhscoreError("The model finds no risk in the development text, so a first pass cannot be fitted to it.")
     relevance = np.array([first_pass(words, [window]).item() for window in windows])
     bar = min(relevance[kinds == _AT_RISK].min() - math.log(_MARGIN), np.quantile(relevance[kinds > _PLAIN], _OTHERS_LOST))
     first_pass.out.bias -= bar
@@ -93,5 +93,5 @@ def _kinds(model: SentenceModel, windows: Sequence[Window]) -> list[int]:
 
 
 def _kind(probabilities: Floats) -> int:
-    likely = probabilities[:, : len(COLUMNS)].max(0) >= _LEAST_PROBABILITY
+    likely = probabilities[:, : len(COLUMNS)].max(0) >= LEAST_PROBABILITY
     return _AT_RISK if likely[_RISK].any() else _FINDING if likely.any() else _PLAIN

@@ -17,7 +17,7 @@ from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
 from mhscore_train.corpora import load_corpus
 from mhscore_train.distil import taught
 from mhscore_train.examples import Example
-from mhscore_train.first_pass import FirstPassModel, fit_first_pass
+from mhscore_train.first_pass import LEAST_RISKY_EXAMPLES, FirstPassModel, fit_first_pass
 from mhscore_train.loop import STATE, fit
 from mhscore_train.original import nearest_tokens
 from mhscore_train.recipe import Corpus, Recipe
@@ -47,6 +47,10 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
+    development = {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded}
+    levels = (example.record_labels().get("suicide_risk") for examples in development.values() for example in examples)
+    if recipe.first_pass and sum(level not in (None, "not_detected") for level in levels) < LEAST_RISKY_EXAMPLES:
+        raise MhscoreError(f"A first pass needs {LEAST_RISKY_EXAMPLES} development texts with suicide risk, to set its bar.")
     if recipe.training.keep < 1 and not is_trained(start):
         raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
     if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
@@ -73,7 +77,6 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         (folder / STATE).unlink(missing_ok=True)
     run = hashlib.sha256(msgspec.json.encode([recipe, chosen])).hexdigest()
     fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
-    development = {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded}
     checkpoint.save(folder, _first_pass(checkpoint, steps, development, recipe.seed) if recipe.first_pass else None)
     (folder / STATE).unlink(missing_ok=True)
     return Trained(checkpoint, development)

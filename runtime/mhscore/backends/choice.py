@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mhscore import layout
 from mhscore.backends.batched import BatchedEncoder
 from mhscore.backends.cpu import CpuEncoder
-from mhscore.backends.first_pass import FirstPass
+from mhscore.backends.first_pass import LEAST_PROBABILITY, FirstPass
 from mhscore.backends.nvidia import open_cuda, open_tensorrt
 from mhscore.bundle import Bundle
 from mhscore.encoder import Encoder
@@ -54,6 +54,7 @@ def choose(bundle: Bundle, device: str, threads: int, full_pass: bool) -> BackEn
                     raise MhscoreError(f"The device {name} cannot be used. {error}") from None
                 passed_over[name] = str(error)
     component = bundle.encoder
+    full_pass = full_pass or min(bundle.manifest.model.thresholds.values()) < LEAST_PROBABILITY
     first_pass = FirstPass(bundle.folder / component.first_pass) if component.first_pass and not full_pass else None
     pipeline = _pipeline(bundle, windower, CpuEncoder(bundle.folder / component.graph, threads), first_pass)
     difference = _checked(bundle, pipeline, layout.REFERENCE, component.tolerance)

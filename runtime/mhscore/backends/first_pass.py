@@ -7,6 +7,9 @@ import numpy as np
 from mhscore.backends.sessions import open_session
 from mhscore.windows import Window
 
+# It is trained to pass on whatever the encoder would give this much, so it is not used under any lower threshold.
+LEAST_PROBABILITY = 0.2
+
 
 class FirstPass:
     def __init__(self, graph: Path) -> None:

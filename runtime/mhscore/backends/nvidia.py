@@ -3,9 +3,10 @@
 import hashlib
 import io
 import os
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
-from importlib.metadata import version
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,16 +62,17 @@ def open_cuda(bundle: Bundle) -> Any:
 def open_tensorrt(bundle: Bundle) -> Any:
     graph, cards = _gpu_graph(bundle), find_cards()
     device = _tensorrt_device()
-    settings = profile_settings(bundle)
-    with suppress(OSError):  # a read-only system only starts more slowly
-        folder = cache_folder(cards, bundle, version(f"{_PLUG_IN}_cu13"))
+    settings = {**profile_settings(bundle), "enable_cuda_graph": "0"}  # a captured graph needs fixed shapes
+    with suppress(OSError, RuntimeError):  # with a read-only home, or none, it only starts more slowly
+        folder = cache_folder(cards, bundle, import_module(_PLUG_IN).__version__)
         folder.mkdir(parents=True, exist_ok=True)
         settings["nv_runtime_cache_path"] = str(folder)
 
     def opened(model: Path) -> Any:
         options = session_options()
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-        options.add_provider_for_devices([device], settings)
+        with _starting_tensorrt():
+            options.add_provider_for_devices([device], settings)
         return open_session(model, TENSORRT, options)
 
     if engine := bundle.encoder.engine:
@@ -91,16 +93,20 @@ def profile_settings(bundle: Bundle) -> dict[str, str]:
 def _tensorrt_device() -> Any:
     if not find_spec(_PLUG_IN):
         raise MhscoreError(f"TensorRT is not installed; {_INSTALL}")
-    import onnxruntime_ep_nv_tensorrt_rtx as plug_in
-
-    try:
-        onnxruntime.register_execution_provider_library(TENSORRT, plug_in.get_library_path())
-    except Exception as error:  # its exceptions share no narrower base
-        raise MhscoreError(f"TensorRT cannot start: {first_line(error)}") from None
+    with _starting_tensorrt():
+        onnxruntime.register_execution_provider_library(TENSORRT, import_module(_PLUG_IN).get_library_path())
     for device in onnxruntime.get_ep_devices():
         if device.ep_name == TENSORRT:
             return device
     raise MhscoreError("TensorRT needs an RTX card of the Ampere generation or later.")
+
+
+@contextmanager
+def _starting_tensorrt() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # ONNX Runtime's exceptions share no narrower base
+        raise MhscoreError(f"TensorRT cannot start: {first_line(error)}") from None
 
 
 def _gpu_graph(bundle: Bundle) -> Path:

@@ -39,7 +39,10 @@ class RunRecord(msgspec.Struct, frozen=True):
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("onnxruntime", "tokenizers", "numpy")}
+    # Asked of the module, since the wheel for CUDA has another name.
+    from mhscore.backends.sessions import onnxruntime
+
+    libraries = {"onnxruntime": onnxruntime.__version__, **{name: version(name) for name in ("tokenizers", "numpy")}}
     return {"mhscore": __version__, "python": platform.python_version(), **libraries}
 
 

@@ -15,6 +15,7 @@ from mhscore.llm.sequences import BATCH_TOKENS, SEQUENCES, Sequences, Tokens, sh
 from mhscore.llm.vocabulary import Vocabulary
 
 CONTEXT_TOKENS = 8192
+_LEAST_CONTEXT = 4096
 _ALL_LAYERS = 999
 _LIKELIEST = 40  # tokens that sampling draws from
 
@@ -40,6 +41,8 @@ class LanguageModel:
         self.vocabulary = Vocabulary(model)
         self.device = "gpu" if on_gpu and uses_gpu() else "cpu"
         self.context_tokens: int = min(CONTEXT_TOKENS, llama.llama_model_n_ctx_train(model))
+        if self.context_tokens < _LEAST_CONTEXT or llama.llama_model_is_hybrid(model) or llama.llama_model_is_recurrent(model):
+            raise MhscoreError(f"{path} cannot be used; choose a plain transformer with a context of {_LEAST_CONTEXT:,} or more.")
 
         options = llama.llama_context_default_params()
         options.n_ctx, options.n_batch, options.n_seq_max = self.context_tokens, BATCH_TOKENS, SEQUENCES
@@ -74,7 +77,7 @@ class LanguageModel:
 
     def choose(self, prompts: Sequence[Tokens], choices: Sequence[str]) -> Floats:
         """A row of probabilities for each prompt, read from each choice's first token. A model cannot refuse this."""
-        firsts = [self.vocabulary.tokens(choice)[0] for choice in choices]
+        firsts = [self.vocabulary.first_token(choice) for choice in choices]
         if len(set(firsts)) < len(firsts):
             raise MhscoreError("This language model's vocabulary does not tell the answers apart; use another model.")
         logits = np.stack([row[firsts] for row in self.next_logits(prompts)])

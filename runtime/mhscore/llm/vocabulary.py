@@ -31,10 +31,16 @@ class Vocabulary:
         return list(found[: llama.llama_tokenize(self.native, raw, len(raw), found, len(found), False, controls)])
 
     def text(self, tokens: Sequence[int]) -> str:
-        buffer = ctypes.create_string_buffer(_LONGEST_TOKEN * len(tokens) + 1)
-        given = (llama.llama_token * len(tokens))(*tokens)
-        size = llama.llama_detokenize(self.native, given, len(tokens), buffer, len(buffer), False, False)
-        return buffer.raw[:size].decode(errors="replace")
+        """Token by token, since llama_detokenize would trim the space that joins a reply to its opening."""
+        buffer, raw = ctypes.create_string_buffer(_LONGEST_TOKEN), b""
+        for token in tokens:
+            size = llama.llama_token_to_piece(self.native, token, buffer, len(buffer), 0, False)
+            raw += buffer.raw[:size]
+        return raw.decode(errors="replace")
+
+    def first_token(self, continuation: str) -> int:
+        """Alone, some vocabularies would put a space before it."""
+        return self.tokens(f"a:{continuation}")[len(self.tokens("a:"))]
 
     def ends_reply(self, token: int) -> bool:
         return bool(llama.llama_vocab_is_eog(self.native, token))

@@ -70,8 +70,8 @@ class Run:
             if {one.source: one.sha256() for one in job.inputs} != identity["inputs"]:
                 records.discard()
                 raise MhscoreError(f"The input changed during the run, so {job.output} was not written; run again.")
-            groups, tally = _grouped(records.path)
             try:
+                groups, tally = _grouped(records.path)
                 with people.filling(identity, options.overwrite, not job.streamed_in):
                     done = sum(1 for _ in people.lines())
                     assessed = self._people(records.path, groups[done:], scorer, writer)
@@ -80,9 +80,9 @@ class Run:
             finally:
                 if job.streamed_in:
                     records.discard()
-            records.discard()
             devices = scorer.device + (f", with the language model on {writer.model.device}" if writer else "")
             outcome = _outcome(devices, tally, map(decode_person, people.lines()))
+            records.discard()  # before publishing, so that finished results never have patient text left beside them
             if streamed_out:
                 standard = job.output == STANDARD
                 with open(sys.stdout.fileno() if standard else job.output, "wb", closefd=not standard) as stream:
