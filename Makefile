@@ -1,4 +1,5 @@
 PYTHON ?= python3
+LLAMA_FLAGS ?= -DLLAVA_BUILD=OFF
 
 .PHONY: demo test lint
 
@@ -25,5 +26,5 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install -q torch==2.13.0 -e ".[dev]"
+	CMAKE_ARGS="$(LLAMA_FLAGS)" .venv/bin/pip install -q torch==2.13.0 -e ".[dev]"
 	touch $@

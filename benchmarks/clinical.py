@@ -74,19 +74,22 @@ def reports(scorer: Scorer, data: Path) -> Iterator[str]:
 
 def long_notes(scorer: Scorer, data: Path) -> Iterator[str]:
     notes = [example.text for example in routine_notes(data) if example.kind == "note" and example.tags == ()]
-    yield f"notes and loose sections: {_needles(scorer, notes)}"
-    yield f"notes of 200 words or more: {_needles(scorer, [note for note in notes if len(note.split()) >= 200])}"
-
-
-def _needles(scorer: Scorer, notes: list[str]) -> str:
-    """Disclosures that are found alone, set between routine notes."""
-    rng = random.Random(0)
     single = [e.text for e in PASSAGES if has_risk(e) and len(scorer.pipeline.windower.sentences(e.text)[0]) == 1]
-    needles = rng.sample([text for text, result in zip(single, scorer.score(single), strict=True) if flags_risk(result)], NEEDLES)
+    needles = [text for text, result in zip(single, scorer.score(single), strict=True) if flags_risk(result)]
+    few = random.Random(0).sample(needles, NEEDLES)
+    yield f"notes and loose sections: {_needles(scorer, few, notes, HAYSTACK_WORDS)}"
+    yield f"notes of 200 words or more: {_needles(scorer, few, [n for n in notes if len(n.split()) >= 200], HAYSTACK_WORDS)}"
+    # Only its neighbours can affect a sentence, so shorter texts test every disclosure quickly.
+    yield f"loose sections: {_needles(scorer, needles, [note for note in notes if len(note.split()) < 100], 200)}"
+
+
+def _needles(scorer: Scorer, needles: list[str], notes: list[str], words: int) -> str:
+    """One-sentence disclosures that are found alone, set between routine notes."""
+    rng = random.Random(0)
     found, alarms = Counter[str](), 0
     for needle in needles:
         pile: list[str] = []
-        while sum(len(note.split()) for note in pile) < HAYSTACK_WORDS:
+        while sum(len(note.split()) for note in pile) < words:
             pile.append(rng.choice(notes))
         places = {"start": 0, "middle": len(pile) // 2, "end": len(pile)}
         quiet, *results = scorer.score(
@@ -95,7 +98,7 @@ def _needles(scorer: Scorer, notes: list[str]) -> str:
         alarms += flags_risk(quiet)
         for place, result in zip(places, results, strict=True):
             found[place] += any("suicide_risk" in e["supports"] and needle in e["quote"] for e in result["evidence"])
-    return f"of {NEEDLES} disclosures in {HAYSTACK_WORDS:,} words, found and quoted: {dict(found)}; {alarms} flagged without one"
+    return f"{len(needles)} disclosures in {words:,} words, found and quoted: {dict(found)}; {alarms} flagged without"
 
 
 def swaps(scorer: Scorer, data: Path) -> Iterator[str]:

@@ -37,7 +37,7 @@ def main(data: Path, folder: Path) -> None:
     encoder = Remembering(Scorer.load(device="cpu").pipeline.encoder)
 
     def run(threads: int | None) -> float:
-        scorer = Scorer.load(device="cpu", threads=threads, full_pass=True)
+        scorer = Scorer.load(device="cpu", threads=threads)
         scorer.pipeline.encoder = encoder
         return seconds(
             lambda: list(run_jobs(plan([str(file)], None, options), options, lambda: scorer, lambda results, *_: results))

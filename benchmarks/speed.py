@@ -58,18 +58,17 @@ def typical(timing: Callable[[], float]) -> float:
 
 
 def ours(texts: list[str], file: Path, device: str, start_up: float) -> Iterator[Row]:
-    def in_python(full_pass: bool) -> float:
-        fresh = Scorer.load(device=device, full_pass=full_pass)  # so that it remembers no word
+    def in_python() -> float:
+        fresh = Scorer.load(device=device)  # so that it remembers no word
         return seconds(lambda: sum(1 for _ in fresh.score(texts)))
 
     scorer = Scorer.load(device=device)
     windows = [window for text in texts for window in scorer.pipeline.prepare(Record(text)).windows]
-    tokens, clears = sum(window.bounds[-1] - window.bounds[0] for window in windows), scorer.pipeline.clears
+    tokens, encoded = sum(w.bounds[-1] - w.bounds[0] for w in windows), sum(len(w.ids) for w in windows)
     weights = load_file(scorer.bundle.folder / scorer.bundle.encoder.weights)
     size = sum(weight.size for name, weight in weights.items() if ".layer." in name and weight.ndim == 2)
 
-    def row(engine: str, taken: float, full_pass: bool = False, megabytes: float | None = None) -> Row:
-        encoded = sum(len(window.ids) for window in windows if full_pass or not (clears and clears(window)))
+    def row(engine: str, taken: float, megabytes: float | None = None) -> Row:
         return Row(engine, len(texts) / taken, tokens / taken, 2 * size * encoded / taken, megabytes)
 
     runs = []
@@ -79,9 +78,7 @@ def ours(texts: list[str], file: Path, device: str, start_up: float) -> Iterator
         return runs[-1].seconds
 
     yield row("**mhscore batch**, file to file, less start-up", typical(command) - start_up, megabytes=runs[0].megabytes)
-    yield row("mhscore, Python", typical(lambda: in_python(False)))
-    if clears:
-        yield row("mhscore, Python, full pass", typical(lambda: in_python(True)), True)
+    yield row("mhscore, Python", typical(in_python))
 
 
 def print_table(title: str, own: list[Row], others: list[Row], limit: float | None) -> None:

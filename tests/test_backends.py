@@ -1,8 +1,7 @@
-"""The first pass; and the GPU's graph, batching and engine, as far as they go with no card."""
+"""Batching on the CPU; and the GPU's graph, batching and engine, as far as they go with no card."""
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,6 @@ from mhscore_train.recipe import BUILD
 from support import NOTES, PLAN, QUIET, REVIEWS, read_lines, run, write_notes
 
 GPU_GRAPH = STARTER / layout.GPU_GRAPH
-ROUTINE = "The lungs are clear to auscultation bilaterally. There is no peripheral edema. "
 
 
 @pytest.fixture(scope="module")
@@ -35,23 +33,11 @@ def windows_of(scorer, *texts):
     return [window for text in texts for window in scorer.pipeline.prepare(Record(text)).windows]
 
 
-def test_the_first_pass_skips_routine_text_and_never_a_disclosure_inside_it(scorer):
-    assert all(map(scorer.pipeline.clears, windows_of(scorer, ROUTINE * 40)))
-    for before in range(12):
-        [result] = scorer.score(f"{ROUTINE * before}{PLAN} {ROUTINE * 12}")
-        assert result["review"] == "urgent" and result["evidence"][0]["quote"] == PLAN
-
-
-def test_the_first_pass_changes_no_risk_label_on_the_development_passages(scorer):
-    texts = [example.text for example in load_passages(BUILD / "passages", ("dev",))]
-    pairs = zip(scorer.score(texts), Scorer.load(full_pass=True).score(texts), strict=True)
-    assert all(one["scores"]["suicide_risk"]["label"] == other["scores"]["suicide_risk"]["label"] for one, other in pairs)
-
-
-def test_a_threshold_below_what_the_first_pass_protects_turns_it_off(scorer):
-    manifest = scorer.bundle.manifest
-    lowered = replace(manifest.model, thresholds=manifest.model.thresholds | {"risk_low": 0.05})
-    assert Scorer(replace(scorer.bundle, manifest=replace(manifest, model=lowered))).pipeline.clears is None
+def test_on_the_cpu_a_window_gives_the_same_bits_in_any_batch(scorer):
+    windows = windows_of(scorer, *(example.text for example in load_passages(BUILD / "passages", ("dev",))))
+    encoder = scorer.pipeline.encoder
+    for window, together in zip(windows, encoder.encode(windows), strict=True):
+        assert all(map(np.array_equal, together, *encoder.encode([window])))
 
 
 def test_the_gpu_graph_has_only_standard_operators_and_one_copy_of_the_weights():
@@ -159,7 +145,7 @@ def test_export_builds_a_real_tensorrt_engine():
 def test_a_bundle_with_only_a_cpu_graph_still_scores():
     shutil.copytree(STARTER, "bundle")
     manifest = json.loads(Path("bundle/manifest.json").read_text())
-    for key in ("first_pass", "gpu_graph", "gpu_tolerance", "engine"):
+    for key in ("gpu_graph", "gpu_tolerance", "engine"):
         del manifest["components"][0][key]
     Path("bundle/manifest.json").write_text(json.dumps(manifest))
     assert [result["review"] for result in Scorer.load("bundle").score(NOTES)] == REVIEWS

@@ -10,7 +10,7 @@ import transformers
 from msgspec import structs
 from safetensors.numpy import load_file
 
-from mhscore import MhscoreError, Record, Scorer
+from mhscore import MhscoreError, Scorer
 from mhscore.bundle import STARTER, Bundle
 from mhscore.scheme import FOREIGN
 from mhscore_export.run import export
@@ -61,7 +61,7 @@ def test_a_tiny_model_learns_and_survives_export(checkpoint):
     results = Scorer(bundle).score([PLAN, LOW, DENIAL, QUIET, SPANISH])
     assert [result["review"] for result in results] == ["urgent", "routine", "none", "none", "manual"]
     operators = [node.op_type for node in onnx.load("bundle/encoder.onnx", load_external_data=False).graph.node]
-    assert (operators.count("MultiHeadAttention"), operators.count("DynamicQuantizeMatMul")) == (2, 8)
+    assert (operators.count("MultiHeadAttention"), operators.count("MatMulIntegerToFloat")) == (2, 8)
 
 
 def test_an_export_that_disagrees_is_refused(checkpoint):
@@ -100,11 +100,9 @@ def test_training_is_seeded_and_resumes_to_the_same_weights(checkpoint, tmp_path
     assert Path("broken/weights.safetensors").read_bytes() == Path("whole/weights.safetensors").read_bytes()
 
 
-def test_a_pruned_model_with_a_first_pass_keeps_its_labels(checkpoint, tmp_path):
+def test_a_pruned_model_keeps_its_labels(checkpoint, tmp_path):
     recipe = replace_training(tiny_recipe(tmp_path), keep=0.5, epochs=6)
-    recipe = structs.replace(recipe, start=str(checkpoint), first_pass=True)
-    (tmp_path / "passages/dev").mkdir()
-    (tmp_path / "passages/dev/a.txt").write_text("".join(f"{PLAN}{{plan}} Room {at}.\n" for at in range(400)))
+    recipe = structs.replace(recipe, start=str(checkpoint))
     train(recipe, tmp_path, Path("pruned"))
     whole, pruned = (load_file(folder / "weights.safetensors") for folder in (checkpoint, Path("pruned")))
     size = [sum(weight.size for name, weight in weights.items() if ".layer." in name) for weights in (whole, pruned)]
@@ -112,8 +110,6 @@ def test_a_pruned_model_with_a_first_pass_keeps_its_labels(checkpoint, tmp_path)
 
     scorer = Scorer(compiled(Path("pruned")))
     assert [result["review"] for result in scorer.score([PLAN, LOW, DENIAL, QUIET])] == ["urgent", "routine", "none", "none"]
-    cleared = [scorer.pipeline.clears(*scorer.pipeline.prepare(Record(text)).windows) for text in (PLAN, QUIET)]
-    assert cleared == [False, True]
 
 
 def replace_training(recipe, **changes):

@@ -22,7 +22,8 @@ from tokenizers import Tokenizer
 CORES = len(os.sched_getaffinity(0))
 # Peers read every token, in short pieces with no overlap, which is their cheapest way.
 PIECE_TOKENS = 128
-_SORTED_TOGETHER = 20_000  # characters a core
+_SORTED_TOGETHER = 100_000  # characters a core
+_TRIAL_SHARE = 8  # warming up and tuning sort this many times fewer
 _TUNING_SECONDS = 0.5
 _LEAST_SECONDS = 2.0  # a peer keeps no cache, so a short corpus may be timed more than once
 
@@ -87,8 +88,9 @@ def _groups(texts: Sequence[str], characters: int) -> Iterator[Sequence[str]]:
 
 def _timed(peer: Peer, run: Run, setting: Setting, tokenizer: Tokenizer, texts: Sequence[str], limit: float) -> Counter[str]:
     done = Counter[str]()
+    together = peer.sorted_together // (_TRIAL_SHARE if limit <= _TUNING_SECONDS else 1)
     with ThreadPoolExecutor(setting.streams) as pool:
-        for group in _groups(texts, peer.sorted_together):
+        for group in _groups(texts, together):
             began = time.perf_counter()
             found = pieces(tokenizer, group)
             batches = [tokenizer.decode_batch(b) if peer.takes_text else b for b in _batches(found, setting.batch_tokens)]

@@ -19,4 +19,4 @@ def load(folder: Path, setting: Setting) -> Run:
 
 
 if __name__ == "__main__":
-    serve(Peer(build, load, [Setting(1, 0), Setting(1, 512), Setting(1, 2048)], 10_000 * CORES, takes_text=True))
+    serve(Peer(build, load, [Setting(1, 0), Setting(1, 512), Setting(1, 2048)], 20_000 * CORES, takes_text=True))

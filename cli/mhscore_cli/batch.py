@@ -27,7 +27,6 @@ Item = TypeVar("Item")
 @options.bundle
 @options.device
 @options.threads
-@options.full_pass
 @options.overwrite
 @options.group_readable
 @click.pass_context
@@ -43,7 +42,6 @@ def batch(
     bundle: str | None,
     device: str,
     threads: int | None,
-    full_pass: bool,
     overwrite: bool,
     mode: int,
 ) -> None:
@@ -67,7 +65,7 @@ def batch(
     jobs = plan(inputs, output, chosen)
     context.meta["streaming"] = any(job.streams for job in jobs)
     tallies = []
-    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads, full_pass), progress):
+    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads), progress):
         click.echo("\n".join(_summary(outcome)), err=True)
         tallies.append(outcome.tally)
     context.exit(exit_status(tallies))

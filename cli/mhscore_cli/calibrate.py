@@ -51,7 +51,7 @@ def calibrate(
     from mhscore_cli.figures import head_lines, load_line, load_sample
 
     source = Bundle.open(bundle)
-    sample = load_sample(labelled, fields, inputs, source, device, unflagged_rate, full_pass=True)
+    sample = load_sample(labelled, fields, inputs, source, device, unflagged_rate)
     spec, figures = calibration.calibrate(sample, source.manifest.model, calibration.Target(sensitivity, heads, max_routine))
     written = calibration.write_calibrated(source, spec, figures, output, overwrite)
     click.echo(sample.design)

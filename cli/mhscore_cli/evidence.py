@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 @options.bundle
 @options.device
 @options.threads
-@options.full_pass
 @options.overwrite
 @options.group_readable
 @click.pass_context
@@ -39,7 +38,6 @@ def evidence(
     bundle: str | None,
     device: str,
     threads: int | None,
-    full_pass: bool,
     overwrite: bool,
     mode: int,
 ) -> None:
@@ -66,7 +64,7 @@ def evidence(
     context.meta["streaming"] = job.streams
 
     def load() -> "tuple[Scorer, Writer | None]":
-        scorer = Scorer.load(bundle, device, threads, full_pass)
+        scorer = Scorer.load(bundle, device, threads)
         if not llm:
             return scorer, None
         from mhscore.people.writer import Writer

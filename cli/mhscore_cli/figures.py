@@ -22,11 +22,9 @@ _SHOWN = {
 }
 
 
-def load_sample(
-    path: Path, fields: Fields, inputs: Sequence[str], bundle: Bundle, device: str, rate: float | None, full_pass: bool = False
-) -> Sample:
+def load_sample(path: Path, fields: Fields, inputs: Sequence[str], bundle: Bundle, device: str, rate: float | None) -> Sample:
     def score(records: list[Record]) -> Iterable[Result]:
-        return progress(Scorer(bundle, device, full_pass=full_pass).score(records), len(records))
+        return progress(Scorer(bundle, device).score(records), len(records))
 
     items = read_labelled(path, fields, inputs)
     stored_scores_hold(items, bundle)

@@ -17,7 +17,6 @@ PATH = click.Path(path_type=Path)
 bundle = click.option("--bundle", metavar="FOLDER", help="The model to use.  [default: the built-in starter]")
 device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]), default="auto", show_default=True)
 threads = click.option("--threads", type=click.IntRange(1), help="How many to score with on the CPU.  [default: one a core]")
-full_pass = click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
 no_quotes = click.option("--no-quotes", is_flag=True, help="Leave all patient text out of the results.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an output that exists.")
 group_readable = click.option(

@@ -1,18 +1,35 @@
-"""The int8 graph, which takes one unpadded window. It is written directly, since traced exports leave attention unfused."""
+"""The int8 graph, for unpadded windows of one shape. It is written directly, since traced exports leave attention unfused."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
+from mhscore.backends.sessions import open_session
 from mhscore.layout import SCALE
 from mhscore.scheme import COLUMNS
+from mhscore.windows import Window
 from mhscore_export.architecture import EncoderBuilder
-from mhscore_export.builder import MICROSOFT
+from mhscore_export.builder import MICROSOFT, Port
+
+# A product's input range covers the extremes of this share of windows. Wider would waste steps on the rarest values.
+_COVERED = 0.9
+_IDS: Port = ("ids", TensorProto.INT64, ["windows", "tokens"])
 
 
 class _Int8(EncoderBuilder):
+    """With no ranges it finds its scales as it runs, and notes what each product reads."""
+
+    def __init__(self, weights: Path, config: dict[str, Any], ranges: Mapping[str, tuple[float, float]] | None) -> None:
+        super().__init__(weights, config)
+        self.ranges = ranges
+        self.product_inputs: dict[str, str] = {}
+        length = self.op("Gather", self.op("Shape", "ids"), self.constant(1))
+        self.states = self.token_states("ids", self.op("Range", self.constant(0), length, self.constant(1)))
+
     def narrowed(self, x: str) -> str:
         return x
 
@@ -21,7 +38,15 @@ class _Int8(EncoderBuilder):
         weight, scale, bias = (
             self.op("Concat", *(layer + part for layer in layers), axis=0) for part in (".weight", f".weight{SCALE}", ".bias")
         )
-        return self.op("DynamicQuantizeMatMul", x, self.op("Transpose", weight), scale, "", bias, domain=MICROSOFT)
+        weight = self.op("Transpose", weight)
+        if self.ranges is None:
+            self.product_inputs[layers[0]] = x
+            return self.op("DynamicQuantizeMatMul", x, weight, scale, "", bias, domain=MICROSOFT)
+        low, high = self.ranges[layers[0]]
+        step = max(high - low, 1e-6) / 255
+        size, zero = self.constant(step, np.float32), self.constant(round(-low / step), np.uint8)
+        steps = self.op("QuantizeLinear", x, size, zero)
+        return self.op("MatMulIntegerToFloat", steps, weight, size, scale, zero, "", bias, domain=MICROSOFT)
 
     def attention(self, x: str, projections: list[str], heads: int) -> str:
         packed = self.linear(x, *projections)
@@ -30,15 +55,26 @@ class _Int8(EncoderBuilder):
         return self.op("MultiHeadAttention", *parts, num_heads=heads, domain=MICROSOFT)
 
 
-def cpu_graph(weights: Path, config: dict[str, Any]) -> onnx.ModelProto:
-    graph = _Int8(weights, config)
-    length = graph.op("Gather", graph.op("Shape", "ids"), graph.constant(1))
-    states = graph.token_states("ids", graph.op("Range", graph.constant(0), length, graph.constant(1)))
-    graph.outputs(graph.op("Squeeze", states, graph.constant([0])), "pooling")
+def cpu_graph(weights: Path, config: dict[str, Any], samples: Sequence[Window]) -> onnx.ModelProto:
+    graph = _Int8(weights, config, _measured_ranges(weights, config, samples))
+    graph.outputs(graph.states, "pooling")
     return graph.model(
-        [("ids", TensorProto.INT64, [1, "tokens"]), ("pooling", TensorProto.FLOAT, ["sentences", "tokens"])],
+        [_IDS, ("pooling", TensorProto.FLOAT, ["windows", "sentences", "tokens"])],
         [
-            ("probabilities", TensorProto.FLOAT, ["sentences", len(COLUMNS)]),
-            ("vectors", TensorProto.FLOAT, ["sentences", config["hidden_size"]]),
+            ("probabilities", TensorProto.FLOAT, ["windows", "sentences", len(COLUMNS)]),
+            ("vectors", TensorProto.FLOAT, ["windows", "sentences", config["hidden_size"]]),
         ],
     )
+
+
+def _measured_ranges(weights: Path, config: dict[str, Any], samples: Sequence[Window]) -> dict[str, tuple[float, float]]:
+    graph, path = _Int8(weights, config, None), weights.with_name("measuring.onnx")
+    outputs: list[Port] = [
+        (name, TensorProto.FLOAT, ["windows", "tokens", layer]) for layer, name in graph.product_inputs.items()
+    ]
+    path.write_bytes(graph.model([_IDS], outputs).SerializeToString())
+    session = open_session(path)
+    path.unlink()
+    runs = (session.run(None, {"ids": np.array([window.ids], np.int64)}) for window in samples)
+    extremes = np.quantile([[(-values.min(), values.max()) for values in run] for run in runs], _COVERED, axis=0).clip(0)
+    return {layer: (-float(low), float(high)) for layer, (low, high) in zip(graph.product_inputs, extremes, strict=True)}

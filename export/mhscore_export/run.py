@@ -11,7 +11,6 @@ from safetensors.numpy import load_file, save
 from mhscore import layout
 from mhscore.backends.batched import BatchedEncoder
 from mhscore.backends.cpu import CpuEncoder
-from mhscore.backends.first_pass import FirstPass
 from mhscore.backends.sessions import open_session
 from mhscore.bundle import FORMAT_VERSION, Bundle, EncoderComponent, Manifest, new_bundle, read_spec, write_manifest
 from mhscore.encoder import Encoder
@@ -22,19 +21,18 @@ from mhscore.scorer import usable_cores
 from mhscore.scoring.pipeline import Pipeline
 from mhscore.spec import ModelSpec
 from mhscore.tally import count
-from mhscore.windows import Windower
+from mhscore.windows import Window, Windower
 from mhscore_export.card import default_card
 from mhscore_export.cpu_graph import cpu_graph
 from mhscore_export.engine import build_engine
-from mhscore_export.first_pass_graph import first_pass_graph
 from mhscore_export.gpu_graph import gpu_graph
 from mhscore_export.parity import check_parity
 from mhscore_export.quantise import quantise
 
-# Processors round floats differently, and dynamic quantisation magnifies that.
+# Processors round floats differently, and quantisation magnifies that.
 _CPU_TOLERANCE = 0.15
 _GPU_TOLERANCE = 0.03
-_GPU_CHECK_TEXTS = 500  # a CPU runs fp16 slowly
+_SAMPLED_TEXTS = 500  # to measure ranges on, and to check the fp16 graph, which a CPU runs slowly
 
 
 def export(
@@ -58,15 +56,16 @@ def export(
             (folder / layout.WEIGHTS).write_bytes(save(quantise(load_file(checkpoint / layout.WEIGHTS))))
         if card or not earlier:
             (folder / layout.MODEL_CARD).write_bytes(card.read_bytes() if card else default_card(spec).encode())
-        component = _write_graphs(folder, spec, tensorrt)
+        windower = Windower.from_file(folder / layout.TOKENIZER, spec.window)
+        sample = check_texts[:: -(-len(check_texts) // _SAMPLED_TEXTS)]
+        windows = [window for text in sample for window in windower.windows(windower.sentences(text)[1])]
+        component = _write_graphs(folder, spec, windows, tensorrt)
 
-        windower = Windower.from_file(folder / component.tokenizer, spec.window)
-        clears = FirstPass(folder / component.first_pass).clears if component.first_pass else None
         original = Pipeline(spec, windower, reference, spec.name)
-        cpu = Pipeline(spec, windower, CpuEncoder(folder / layout.GRAPH, usable_cores()), spec.name, clears)
+        cpu = Pipeline(spec, windower, CpuEncoder(folder / layout.GRAPH, usable_cores()), spec.name)
         gpu = Pipeline(spec, windower, BatchedEncoder(open_session(folder / layout.GPU_GRAPH)), spec.name)
         parity = check_parity(cpu, original, check_texts)
-        gpu_parity = check_parity(gpu, original, check_texts[:: -(-len(check_texts) // _GPU_CHECK_TEXTS)])
+        gpu_parity = check_parity(gpu, original, sample)
         write_reference(folder / layout.REFERENCE, cpu)
         write_reference(folder / layout.GPU_REFERENCE, gpu)
 
@@ -84,12 +83,10 @@ def export(
     return Bundle.open(target)
 
 
-def _write_graphs(folder: Path, spec: ModelSpec, tensorrt: bool) -> EncoderComponent:
+def _write_graphs(folder: Path, spec: ModelSpec, samples: Sequence[Window], tensorrt: bool) -> EncoderComponent:
     weights, config = folder / layout.WEIGHTS, json.loads((folder / layout.CONFIG).read_bytes())
-    (folder / layout.GRAPH).write_bytes(cpu_graph(weights, config).SerializeToString())
+    (folder / layout.GRAPH).write_bytes(cpu_graph(weights, config, samples).SerializeToString())
     (folder / layout.GPU_GRAPH).write_bytes(gpu_graph(weights, config).SerializeToString())
-    if first_pass := first_pass_graph(weights):
-        (folder / layout.FIRST_PASS).write_bytes(first_pass.SerializeToString())
     if tensorrt:
         (folder / layout.ENGINE).write_bytes(build_engine(folder / layout.GPU_GRAPH, spec.window).SerializeToString())
     return EncoderComponent(
@@ -97,7 +94,6 @@ def _write_graphs(folder: Path, spec: ModelSpec, tensorrt: bool) -> EncoderCompo
         layout.WEIGHTS,
         layout.TOKENIZER,
         _CPU_TOLERANCE,
-        first_pass=layout.FIRST_PASS if first_pass else None,
         gpu_graph=layout.GPU_GRAPH,
         gpu_tolerance=_GPU_TOLERANCE,
         engine=layout.ENGINE if tensorrt else None,

@@ -25,13 +25,12 @@ class EncoderComponent(msgspec.Struct, frozen=True, tag="encoder"):
     weights: str
     tokenizer: str
     tolerance: float  # the largest change in a reference probability that a back end may show
-    first_pass: str | None = None
     gpu_graph: str | None = None
     gpu_tolerance: float = 0.0
     engine: str | None = None  # the GPU graph, compiled by TensorRT
 
     def files(self) -> set[str]:
-        optional = (self.first_pass, self.gpu_graph, self.gpu_graph and layout.GPU_REFERENCE, self.engine)
+        optional = (self.gpu_graph, self.gpu_graph and layout.GPU_REFERENCE, self.engine)
         return {self.graph, self.weights, self.tokenizer, layout.REFERENCE, *filter(None, optional)}
 
 

@@ -8,7 +8,6 @@ WEIGHTS = "weights.safetensors"
 GRAPH = "encoder.onnx"
 GPU_GRAPH = "encoder.gpu.onnx"
 ENGINE = "encoder.tensorrt.onnx"
-FIRST_PASS = "first_pass.onnx"
 REFERENCE = "reference.json"
 GPU_REFERENCE = "reference.gpu.json"
 LANGUAGE_MODEL = "language_model.gguf"
@@ -17,4 +16,3 @@ MODEL_CARD = "MODEL_CARD.md"
 
 # In a bundle, an int8 tensor times the per-row scale stored under its name and this suffix gives the weight.
 SCALE = ".scale"
-FIRST_PASS_PREFIX = "first_pass."

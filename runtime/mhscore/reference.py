@@ -29,6 +29,7 @@ def replay_reference(path: Path, pipeline: Pipeline) -> float:
 
 
 def _outputs(texts: Iterable[str], pipeline: Pipeline) -> dict[str, Floats]:
-    """One call, as in scoring, so that padding and the first pass are checked too."""
-    prepared = [pipeline.prepare(Record(text)) for text in texts]
-    return {item.record.text: join(parts).probabilities for item, parts in zip(prepared, pipeline.encode(prepared), strict=True)}
+    """One call, as in scoring, so that batching is checked too."""
+    windows = {text: pipeline.prepare(Record(text)).windows for text in texts}
+    encoded = iter(pipeline.encoder.encode([window for own in windows.values() for window in own]))
+    return {text: join([next(encoded) for _ in own]).probabilities for text, own in windows.items()}

@@ -12,30 +12,25 @@ from mhscore.readers.markup import extracted
 from mhscore.records import Problem, Record
 from mhscore.results import Result
 
-_TASKS_AHEAD_A_THREAD = 4
-_RECORD_OVERHEAD = 60  # in characters of text
+_TASKS_AHEAD_A_THREAD = 2
+_FIRST_TASK = 1_000  # characters
+_RECORD_OVERHEAD = 20  # in characters of text
 
 
 class Scorer:
     """Scores text with one bundle. It may be shared between threads."""
 
-    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None, full_pass: bool = False) -> None:
+    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None) -> None:
         self.bundle = bundle
-        self.back_end = choose(bundle, device, threads or usable_cores(), full_pass)
+        self.threads = threads or usable_cores()
+        self.back_end = choose(bundle, device, self.threads)
         self.pipeline = self.back_end.pipeline
         self.device = self.back_end.device
-        self.threads = self.back_end.pace.threads
 
     @classmethod
-    def load(
-        cls,
-        bundle: str | os.PathLike[str] | None = None,
-        device: str = "auto",
-        threads: int | None = None,
-        full_pass: bool = False,
-    ) -> "Scorer":
+    def load(cls, bundle: str | os.PathLike[str] | None = None, device: str = "auto", threads: int | None = None) -> "Scorer":
         """Open a bundle's folder, or the starter. Raises `MhscoreError` if it is damaged or cannot run here."""
-        return cls(Bundle.open(bundle), device, threads, full_pass)
+        return cls(Bundle.open(bundle), device, threads)
 
     def score(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         """Yield one result for each text, in order. A text that cannot be read gives a `not_scored` result."""
@@ -45,12 +40,12 @@ class Scorer:
         if second is None:  # too little to be worth a thread
             yield from self.pipeline.score_all(first)
             return
-        pool = ThreadPoolExecutor(self.threads)
+        pool = ThreadPoolExecutor(workers := self.back_end.pace.threads)
         running: deque[Future[list[Result]]] = deque()
         try:
             for task in chain((first, second), tasks):
                 running.append(pool.submit(self.pipeline.score_all, task))
-                while running and (running[0].done() or len(running) > _TASKS_AHEAD_A_THREAD * self.threads):
+                while running and (running[0].done() or len(running) > _TASKS_AHEAD_A_THREAD * workers):
                     yield from running.popleft().result()
             while running:
                 yield from running.popleft().result()
@@ -58,14 +53,15 @@ class Scorer:
             pool.shutdown(cancel_futures=True)
 
 
-def _tasks(records: Iterable[Record], characters: int) -> Iterator[list[Record]]:
+def _tasks(records: Iterable[Record], most_characters: int) -> Iterator[list[Record]]:
+    """Tasks start small, so that the first result comes soon and a short input still uses every core."""
     task: list[Record] = []
-    size = 0
+    size, wanted = 0, _FIRST_TASK
     for record in records:
         task.append(record)
-        if (size := size + len(record.text) + _RECORD_OVERHEAD) >= characters:
+        if (size := size + len(record.text) + _RECORD_OVERHEAD) >= wanted:
             yield task
-            task, size = [], 0
+            task, size, wanted = [], 0, min(wanted * 5 // 4, most_characters)
     if task:
         yield task
 

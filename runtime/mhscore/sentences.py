@@ -1,7 +1,8 @@
 """Cut text into sentences and form lines. The text is never altered, so offsets always hold."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 # Bundles record this, because a model is trained on one way of cutting sentences and windows.
@@ -39,6 +40,12 @@ def split_sentences(text: str) -> list[Span]:
 
 def has_line_break(text: str) -> bool:
     return _LINE_BREAK.search(text) is not None
+
+
+def is_paragraph(text: str, spans: Sequence[Span], index: int) -> bool:
+    """Whether blank lines part this sentence from any on either side."""
+    gaps = (text[before.end : after.start] for before, after in pairwise(spans[max(index - 1, 0) : index + 2]))
+    return all(len(_LINE_BREAK.findall(gap)) > 1 for gap in gaps)
 
 
 def _ends_sentence(text: str, start: int, line_start: int, match: re.Match[str]) -> bool:

@@ -29,12 +29,10 @@ class Checkpoint:
     windower: Windower
     spec: ModelSpec
 
-    def save(self, folder: Path, first_pass: torch.nn.Module | None = None) -> None:
+    def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
         weights["head.weight"] = self.model.head.folded().detach().cpu()
         del weights["head.shared"]
-        if first_pass:
-            weights |= {name: tensor.cpu() for name, tensor in first_pass.state_dict(prefix=layout.FIRST_PASS_PREFIX).items()}
         save_file(weights, folder / layout.WEIGHTS)
         self.model.backbone.config.to_json_file(folder / layout.CONFIG)
         self.windower.tokenizer.save(str(folder / layout.TOKENIZER), pretty=False)
@@ -63,9 +61,7 @@ def _trained(folder: Path, to_train: bool) -> Checkpoint:
     spec = Bundle.open(folder).manifest.model if (folder / layout.MANIFEST).exists() else read_spec(folder)
     config = transformers.AutoConfig.from_pretrained(folder)
     model = SentenceModel(transformers.AutoModel.from_config(config, **_backbone_options()))
-    # A first pass suits only the encoder that it was fitted to, so further training leaves it behind.
-    stored = load_file(folder / layout.WEIGHTS)
-    weights = {name: tensor for name, tensor in stored.items() if not name.startswith(layout.FIRST_PASS_PREFIX)}
+    weights = load_file(folder / layout.WEIGHTS)
     for name in [name for name, tensor in weights.items() if tensor.dtype == torch.int8]:
         steps = weights[name].float()
         if to_train and "embeddings" not in name:

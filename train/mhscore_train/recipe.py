@@ -50,7 +50,6 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     corpus: Annotated[list[Corpus], Meta(min_length=1)]
     seed: int = 0
     teacher: str = ""
-    first_pass: bool = False
     training: Training = Training()
     thresholds: dict[str, float] = {}
 

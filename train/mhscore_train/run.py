@@ -12,12 +12,11 @@ from mhscore import layout
 from mhscore.errors import MhscoreError
 from mhscore.scheme import FOREIGN, HEADS
 from mhscore.spec import ModelSpec, Source
-from mhscore_train.batches import Step, draw_epoch
+from mhscore_train.batches import draw_epoch
 from mhscore_train.checkpoint import Checkpoint, is_trained, load_checkpoint
 from mhscore_train.corpora import load_corpus
 from mhscore_train.distil import taught
 from mhscore_train.examples import Example
-from mhscore_train.first_pass import LEAST_RISKY_EXAMPLES, FirstPassModel, fit_first_pass
 from mhscore_train.loop import STATE, fit
 from mhscore_train.original import nearest_tokens
 from mhscore_train.recipe import Corpus, Recipe
@@ -47,10 +46,6 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
-    development = {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded}
-    levels = (example.record_labels().get("suicide_risk") for examples in development.values() for example in examples)
-    if recipe.first_pass and sum(level not in (None, "not_detected") for level in levels) < LEAST_RISKY_EXAMPLES:
-        raise MhscoreError(f"A first pass needs {LEAST_RISKY_EXAMPLES} development texts with suicide risk, to set its bar.")
     if recipe.training.keep < 1 and not is_trained(start):
         raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
     if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
@@ -77,17 +72,9 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         (folder / STATE).unlink(missing_ok=True)
     run = hashlib.sha256(msgspec.json.encode([recipe, chosen])).hexdigest()
     fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
-    checkpoint.save(folder, _first_pass(checkpoint, steps, development, recipe.seed) if recipe.first_pass else None)
+    checkpoint.save(folder)
     (folder / STATE).unlink(missing_ok=True)
-    return Trained(checkpoint, development)
-
-
-def _first_pass(checkpoint: Checkpoint, steps: list[Step], development: dict[str, list[Example]], seed: int) -> FirstPassModel:
-    windower = checkpoint.windower
-    texts = [example.text for examples in development.values() for example in examples]
-    windows = [window for text in texts for window in windower.windows(windower.sentences(text)[1])]
-    torch.manual_seed(seed)
-    return fit_first_pass(checkpoint.model, [unit for step in steps for group in step for unit in group], windows)
+    return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})
 
 
 def _located(name: str, recipe_folder: Path) -> str:

@@ -6,10 +6,8 @@ from typing import NamedTuple
 from mhscore import layout
 from mhscore.backends.batched import BatchedEncoder
 from mhscore.backends.cpu import CpuEncoder
-from mhscore.backends.first_pass import LEAST_PROBABILITY, FirstPass
 from mhscore.backends.nvidia import open_cuda, open_tensorrt
 from mhscore.bundle import Bundle
-from mhscore.encoder import Encoder
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.reference import replay_reference
 from mhscore.scoring.pipeline import Pipeline
@@ -27,7 +25,7 @@ class Pace(NamedTuple):
 
 # Large tasks fill the card's batches; while one thread waits for the card, the others do the host's work.
 GPU_PACE = Pace(3, 400_000)
-_CPU_TASK_CHARACTERS = 2_000
+_CPU_TASK_CHARACTERS = 24_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class BackEnd:
     passed_over: dict[str, str] = field(default_factory=dict)  # why each faster device was not used
 
 
-def choose(bundle: Bundle, device: str, threads: int, full_pass: bool) -> BackEnd:
+def choose(bundle: Bundle, device: str, threads: int) -> BackEnd:
     if device not in ("auto", *DEVICES):
         raise UsageError(f"The device must be auto, {', '.join(DEVICES)}.")
     windower = Windower.from_file(bundle.folder / bundle.encoder.tokenizer, bundle.manifest.model.window)
@@ -54,22 +52,19 @@ def choose(bundle: Bundle, device: str, threads: int, full_pass: bool) -> BackEn
                     raise MhscoreError(f"The device {name} cannot be used. {error}") from None
                 passed_over[name] = str(error)
     component = bundle.encoder
-    full_pass = full_pass or min(bundle.manifest.model.thresholds.values()) < LEAST_PROBABILITY
-    first_pass = FirstPass(bundle.folder / component.first_pass) if component.first_pass and not full_pass else None
-    pipeline = _pipeline(bundle, windower, CpuEncoder(bundle.folder / component.graph, threads), first_pass)
+    pipeline = Pipeline(bundle.manifest.model, windower, CpuEncoder(bundle.folder / component.graph, threads), bundle.id)
     difference = _checked(bundle, pipeline, layout.REFERENCE, component.tolerance)
-    return BackEnd("cpu", pipeline, Pace(threads, _CPU_TASK_CHARACTERS), difference, component.tolerance, passed_over)
+    # The extra thread keeps a core busy while another waits for the interpreter.
+    return BackEnd(
+        "cpu", pipeline, Pace(threads + (threads > 1), _CPU_TASK_CHARACTERS), difference, component.tolerance, passed_over
+    )
 
 
 def _on_gpu(bundle: Bundle, name: str, windower: Windower, passed_over: dict[str, str]) -> BackEnd:
-    """A card reads every window: the first pass would only add to the host's work, which is the limit."""
     session = open_tensorrt(bundle) if name == "tensorrt" else open_cuda(bundle)
-    pipeline, tolerance = _pipeline(bundle, windower, BatchedEncoder(session), None), bundle.encoder.gpu_tolerance
+    pipeline = Pipeline(bundle.manifest.model, windower, BatchedEncoder(session), bundle.id)
+    tolerance = bundle.encoder.gpu_tolerance
     return BackEnd(name, pipeline, GPU_PACE, _checked(bundle, pipeline, layout.GPU_REFERENCE, tolerance), tolerance, passed_over)
-
-
-def _pipeline(bundle: Bundle, windower: Windower, encoder: Encoder, first_pass: FirstPass | None) -> Pipeline:
-    return Pipeline(bundle.manifest.model, windower, encoder, bundle.id, first_pass.clears if first_pass else None)
 
 
 def _checked(bundle: Bundle, pipeline: Pipeline, reference: str, tolerance: float) -> float:

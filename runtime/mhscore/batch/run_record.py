@@ -57,7 +57,6 @@ def identify(job: "Job", options: "Options", scorer: "Scorer") -> dict[str, Any]
             "order": [one.source for one in job.inputs],
             "fields": options.fields,
             "quotes": options.quotes,
-            "full_pass": scorer.pipeline.clears is None,
             "format": job.format,
         },
     }

@@ -1,9 +1,8 @@
 """One record's path: text, sentences, windows, and after the encoder, its result. Training evaluates through it too."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 
@@ -17,13 +16,11 @@ from mhscore.scoring.labels import score_heads
 from mhscore.scoring.legibility import unread_sentences, unreadable
 from mhscore.scoring.recency import promote_recent_attempts
 from mhscore.scoring.review import priority, review
+from mhscore.scoring.second_look import doubts, look_again
 from mhscore.scoring.signals import SignalReader
 from mhscore.sentences import Span
 from mhscore.spec import ModelSpec
 from mhscore.windows import Window, Windower
-
-# A first pass: true of a window that plainly holds no finding.
-Clears = Callable[[Window], bool]
 
 
 @dataclass(frozen=True)
@@ -35,28 +32,22 @@ class Prepared:
 
 
 class Pipeline:
-    def __init__(
-        self, spec: ModelSpec, windower: Windower, encoder: Encoder, bundle_id: str, clears: Clears | None = None
-    ) -> None:
+    def __init__(self, spec: ModelSpec, windower: Windower, encoder: Encoder, bundle_id: str) -> None:
         self.spec = spec
         self.windower = windower
         self.encoder = encoder
         self.bundle_id = bundle_id
-        self.clears = clears
         self._signals = SignalReader(spec)
         self._explainer = Explainer(self._embed)
 
     def score_all(self, records: Iterable[Record]) -> list[Result]:
         """Score in one call to the encoder, for back ends that batch."""
         prepared = [self.prepare(record) for record in records]
-        return [self.finish(item, parts) for item, parts in zip(prepared, self.encode(prepared), strict=True)]
-
-    def encode(self, prepared: Sequence[Prepared]) -> list[list[Encoded]]:
-        windows = [window for item in prepared for window in item.windows]
-        wanted = [not (self.clears and self.clears(window)) for window in windows]
-        encoded = iter(self.encoder.encode(list(compress(windows, wanted))))
-        parts = (next(encoded) if read else self._nothing(window) for window, read in zip(windows, wanted, strict=True))
-        return [list(islice(parts, len(item.windows))) for item in prepared]
+        encoded = iter(self.encoder.encode([window for item in prepared for window in item.windows]))
+        read = [(item, list(islice(encoded, len(item.windows)))) for item in prepared]
+        found = [doubt for item, parts in read for doubt in doubts(item.record.text, item.spans, item.windows, parts)]
+        look_again(found, self.encoder, self.spec.window)
+        return [self.finish(item, parts) for item, parts in read]
 
     def encode_text(self, text: str) -> Encoded:
         return join(self.encoder.encode(self.windower.windows(self.windower.sentences(text)[1])))
@@ -92,13 +83,6 @@ class Pipeline:
         if unread:
             result["unread"] = unread
         return result
-
-    def _nothing(self, window: Window) -> Encoded:
-        return Encoded(*(np.zeros((len(window.bounds) - 1, width), np.float32) for width in self._widths))
-
-    @cached_property
-    def _widths(self) -> list[int]:
-        return [array.shape[1] for array in self.encode_text(".")]
 
     def _embed(self, text: str) -> Floats:
         vector: Floats = self.encode_text(text).vectors.mean(0)

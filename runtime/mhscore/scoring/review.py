@@ -16,7 +16,7 @@ def review(spec: ModelSpec, peaks: Mapping[str, float], fired: Collection[str], 
     strengths = {
         level: max(min(peaks[signal] for signal in rule) for rule in met)
         for level, rules in spec.review.items()
-        if (met := [rule for rule in rules if all(signal in fired for signal in rule)])
+        if fired and (met := [rule for rule in rules if all(signal in fired for signal in rule)])
     }
     found = most_urgent("none", *strengths)
     level = most_urgent(found, "manual" if partly_unread else _floor(spec))
