@@ -39,10 +39,9 @@ def writer_seconds(results: list[Result], folder: Path) -> dict[str, float]:
     with Spool(folder / "out.jsonl") as spool, (folder / "table").open("wb") as file:
 
         def grow() -> None:
-            spool.start({}, overwrite=True, resumable=False)
-            for result in results:
-                spool.add(msgspec.json.encode(result) + b"\n")
-            spool.save()
+            with spool.filling({}, overwrite=True, resumable=False):
+                for result in results:
+                    spool.add(msgspec.json.encode(result) + b"\n")
 
         conversions: dict[str, Callable[[], None]] = {
             "JSON Lines": lambda: None,

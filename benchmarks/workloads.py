@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable
 from pathlib import Path
 
-from data_folder import locate, psychiatry_reports, rows
+from data_folder import locate, rows
 
 _LONG_NOTE_WORDS = 200
 
@@ -18,8 +18,7 @@ def workloads(data: Path) -> dict[str, list[str]]:
     kinds = {
         "Messages": [*column("meld", "*.csv", "Utterance"), *column("annomi", "*.csv", "utterance_text")],
         "Posts": [*column("dreaddit", "*.csv", "text"), *column("irf", "*.csv", "text")],
-        "Routine notes": [note for note in visits if len(note.split()) >= _LONG_NOTE_WORDS],
-        "Psychiatry reports": [row["text"] for row in psychiatry_reports(data)],
+        "Notes": [note for note in visits if len(note.split()) >= _LONG_NOTE_WORDS],
     }
     return {kind: _shuffled(texts) for kind, texts in kinds.items()}
 

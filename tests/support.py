@@ -3,11 +3,8 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -64,31 +61,3 @@ def in_namespace(kind):
     if subprocess.run([*command, "true"], capture_output=True).returncode:
         skip(f"a {kind} namespace cannot be made here")
     return command
-
-
-def saved_size(checkpoint):
-    with suppress(FileNotFoundError):
-        return json.loads(checkpoint.read_bytes())["size"]
-    return 0
-
-
-def paused_mid_run(*arguments, command="batch", checkpoint=Path("notes.scores.jsonl.checkpoint")):
-    """A run frozen just after it saved more results. Letting it run in slices keeps a fast machine from finishing first."""
-    before = saved_size(checkpoint)
-    process = subprocess.Popen(
-        [*MHSCORE, command, "--threads=1", *(arguments or ["notes.jsonl"])], stderr=subprocess.PIPE, text=True
-    )
-    while saved_size(checkpoint) <= before:
-        assert process.poll() is None, process.stderr.read()
-        process.send_signal(signal.SIGCONT)
-        time.sleep(0.02)
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(0.1 * checkpoint.exists())
-    return process
-
-
-def finish(process, sent=signal.SIGCONT):
-    process.send_signal(sent)
-    process.send_signal(signal.SIGCONT)
-    errors = process.communicate()[1]
-    return process.returncode, errors

@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from mhscore import Record
 from mhscore.people.person import assess
 from mhscore.people.similarity import bert_score, most_central
 from mhscore.people.support import fault
-from support import DENIAL, LOW, NOTES, PLAN, QUIET, SPANISH, WISH, finish, paused_mid_run, read_lines, refusal, run, write_lines
+from support import DENIAL, LOW, NOTES, PLAN, QUIET, SPANISH, WISH, read_lines, refusal, run, write_lines
 
 ATTEMPT = "She attempted suicide in 2009."
 OUT = "notes.evidence.jsonl"
@@ -90,11 +92,20 @@ def test_no_quotes_leaves_no_text():
     assert not any(word in Path(OUT).read_text() for word in ("kill", "were dead", "2009"))
 
 
-@pytest.mark.parametrize("stage", [f"{OUT}.records.checkpoint", f"{OUT}.checkpoint"])
-def test_a_kill_in_either_step_resumes_to_identical_bytes(stage):
-    rows = [{"mrn": number % 2500, "text": f"{NOTES[number % 5]} Room {number}."} for number in range(4000)]
+@pytest.mark.parametrize("lines", [25, 55])
+def test_a_kill_in_either_step_resumes_to_identical_bytes(lines):
+    script = f"""if True:
+        import itertools, os
+        from mhscore.batch.spool import Spool
+        from mhscore_cli.main import main
+        calls, add = itertools.count(), Spool.add
+        Spool.add = lambda self, line: (self.save(), os.kill(os.getpid(), 9)) if next(calls) == {lines} else add(self, line)
+        main()
+    """
+    rows = [{"mrn": number % 30, "text": f"{NOTES[number % 5]} Room {number}."} for number in range(40)]
     run("evidence", write_lines("notes.jsonl", rows), "-o", "unbroken.jsonl")
-    finish(paused_mid_run(command="evidence", checkpoint=Path(stage)), signal.SIGKILL)
+    assert subprocess.run([sys.executable, "-c", script, "evidence", "notes.jsonl"]).returncode == -signal.SIGKILL
+    assert Path(f"{OUT}.partial").read_bytes().count(b"\n") == max(lines - 40, 0)
     assert not Path(OUT).exists() and "options changed" in refusal("evidence", "notes.jsonl", "--no-quotes")
     run("evidence", "notes.jsonl")
     assert Path(OUT).read_bytes() == Path("unbroken.jsonl").read_bytes() and not list(Path().glob("*.partial"))
@@ -119,7 +130,7 @@ def test_people_show_in_the_report(open_page):
         ("The person says that she wishes she were dead. She is also depressed.", "unsupported"),
         ("The person says that she does not wish she were dead.", "contradicts_label"),
         ("The person says that she wishes she were dead. There is no risk.", "contradicts_label"),
-        ("The person has a suicide plan and wishes she were dead.", "contradicts_label"),
+        ("The person has a plan to end her life.", "contradicts_label"),
         ("The person needs help. I'm sorry, but I cannot assist with this.", "refused"),
         ("The person", "malformed"),
         ("The person wishes she were dead. " * 20, "malformed"),

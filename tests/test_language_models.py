@@ -61,9 +61,8 @@ def tiny_model(original, kind):
     config = transformers.AutoConfig.for_model(kind, vocab_size=49152, **sizes)
     tiny = transformers.AutoModelForCausalLM.from_config(config)
     tiny.save_pretrained("tiny")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(original)
-    tokenizer.save_pretrained("tiny")
-    return tiny, tokenizer
+    transformers.AutoTokenizer.from_pretrained(original).save_pretrained("tiny")
+    return tiny, transformers.AutoTokenizer.from_pretrained("tiny")
 
 
 @pytest.mark.parametrize("kind", ["llama", "qwen2", "qwen3"])

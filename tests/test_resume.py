@@ -5,12 +5,14 @@ import os
 import shutil
 import signal
 import subprocess
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from mhscore.bundle import STARTER
-from support import MHSCORE, NOTES, QUIET, finish, in_namespace, paused_mid_run, refusal, run, saved_size, write_notes
+from support import MHSCORE, NOTES, QUIET, in_namespace, refusal, run, write_notes
 
 TEXTS = [f"{text} Seen in room {number}." for number in range(300) for text in NOTES]
 OUT, PARTIAL, CHECKPOINT = (Path(f"notes.scores.jsonl{ending}") for ending in ("", ".partial", ".checkpoint"))
@@ -21,6 +23,34 @@ def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     run("batch", write_notes(folder / "notes.jsonl", TEXTS))
     return (folder / OUT).read_bytes()
+
+
+def saved_size(checkpoint):
+    with suppress(FileNotFoundError):
+        return json.loads(checkpoint.read_bytes())["size"]
+    return 0
+
+
+def paused_mid_run(*arguments, checkpoint=CHECKPOINT):
+    """A run frozen just after it saved more results. Letting it run in slices keeps a fast machine from finishing first."""
+    before = saved_size(checkpoint)
+    process = subprocess.Popen(
+        [*MHSCORE, "batch", "--threads=1", *(arguments or ["notes.jsonl"])], stderr=subprocess.PIPE, text=True
+    )
+    while saved_size(checkpoint) <= before:
+        assert process.poll() is None, process.stderr.read()
+        process.send_signal(signal.SIGCONT)
+        time.sleep(0.02)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.1 * checkpoint.exists())
+    return process
+
+
+def finish(process, sent=signal.SIGCONT):
+    process.send_signal(sent)
+    process.send_signal(signal.SIGCONT)
+    errors = process.communicate()[1]
+    return process.returncode, errors
 
 
 def test_kill_9_resumes_to_identical_bytes(unbroken):

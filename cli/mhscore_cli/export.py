@@ -105,7 +105,6 @@ def _language_model(
     people = labelled_people.from_file(labelled, fields) if labelled else labelled_people.from_passages()
     described = f"{len(people)} people in {labelled.name}" if labelled else f"{len(people)} model-labelled passages"
     output = output or Path("bundles", source.absolute().name.removesuffix(".gguf"))
-    click.echo(f"Converting the model, then choosing its knowledge on {described}.", err=True)
     chosen = Source(source, adapter, quantisation), Bundle.open(bundle), Selection(people, described, knowledge)
     written = add_language_model(*chosen, output, overwrite)
     if (model := written.component(LanguageModelComponent)) and model.parity:

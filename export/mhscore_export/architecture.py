@@ -34,7 +34,7 @@ class EncoderBuilder(Builder, ABC):
     def token_states(self, ids: str, positions: str) -> str:
         first = self.constant([self.config["pad_token_id"] + 1 if self.config["model_type"] == "roberta" else 0])
         token_type = self.op("Gather", f"{_EMBEDDINGS}.token_type_embeddings.weight", self.constant(0))
-        table = self.op("Slice", f"{_EMBEDDINGS}.position_embeddings.weight", first, self.constant([1 << 30]))
+        table = self.op("Slice", f"{_EMBEDDINGS}.position_embeddings.weight", first, self.constant([1 << 30]), self.constant([0]))
         placed = self.op("Gather", self.narrowed(self.op("Add", table, token_type)), positions)
         x = self._normalised(self.narrowed(self.word_vectors(ids)), placed, _EMBEDDINGS)
         for number in range(self.config["num_hidden_layers"]):

@@ -57,7 +57,7 @@ def write_gguf(model: Any, tokenizer: Any, path: Path) -> None:
 def quantise_gguf(source: Path, target: Path, kind: str) -> None:
     options = llama.llama_model_quantize_default_params()
     options.ftype, options.nthread = getattr(llama, f"LLAMA_FTYPE_MOSTLY_{kind}"), usable_cores()
-    if llama.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(options)):  # type: ignore[arg-type]
+    if llama.llama_model_quantize(bytes(source), bytes(target), ctypes.byref(options)):
         raise MhscoreError(f"llama.cpp could not quantise the model to {kind}; check that the disk has room.")
 
 

@@ -47,10 +47,11 @@ def add_language_model(source: Source, base: Bundle, selection: Selection, targe
         for name in base.manifest.files.keys() - {layout.LANGUAGE_MODEL, layout.KNOWLEDGE}:
             shutil.copyfile(base.folder / name, folder / name)
         file = folder / layout.LANGUAGE_MODEL
+        parity: dict[str, float] = {}
         if source.path.is_file():
             if source.adapter:
                 raise UsageError("An adapter can be merged into a Hugging Face folder, but not into a GGUF file.")
-            compiled, parity = LanguageModel(source.path, usable_cores()), {}
+            compiled = LanguageModel(source.path, usable_cores())
             shutil.copyfile(source.path, file)
         else:
             compiled, parity = _converted(source, file)

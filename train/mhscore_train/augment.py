@@ -86,7 +86,7 @@ def substitute(item: Item, nearest: Sequence[Sequence[int]], windower: Windower,
     """Swap words for near ones and drop the labels: this shows a pruned model how its original reads unseen words."""
 
     def swapped(token: int) -> int:
-        return rng.choice(nearest[token]) if rng.random() < 0.2 and windower.tokenizer.id_to_token(token).isalpha() else token
+        return rng.choice(nearest[token]) if rng.random() < 0.2 and _spelling(token, windower).isalpha() else token
 
     return replace(item, tokens=[[swapped(token) for token in ids] for ids in item.tokens], targets=None)
 
@@ -94,7 +94,11 @@ def substitute(item: Item, nearest: Sequence[Sequence[int]], windower: Windower,
 def _closed(tokens: list[list[int]], windower: Windower, rng: random.Random) -> list[list[int]]:
     """End with a closing mark or a line break, as text that has more after it does. Some lose their full stop."""
     last, line_break = tokens[-1], windower.spec.end_token
-    mark = windower.tokenizer.id_to_token(last[-1])
+    mark = _spelling(last[-1], windower)
     if mark == "." and len(last) > 1 and rng.random() < 0.2:
         return [*tokens[:-1], [*last[:-1], line_break]]
     return tokens if mark[-1] in ".!?" or last[-1] == line_break else [*tokens[:-1], [*last, line_break]]
+
+
+def _spelling(token: int, windower: Windower) -> str:
+    return str(windower.tokenizer.id_to_token(token))

@@ -21,8 +21,8 @@ class Vocabulary:
         if not (template := llama.llama_model_chat_template(model, None)):
             raise MhscoreError("The language model has no chat template; use an instruction-tuned one.")
         end, start = llama.llama_vocab_eos(self.native), llama.llama_vocab_bos(self.native)
-        marks = (llama.llama_vocab_get_text(self.native, token).decode() if token >= 0 else "" for token in (end, start))
-        self._template = template.decode(), *marks
+        marks = [llama.llama_vocab_get_text(self.native, token).decode() if token >= 0 else "" for token in (end, start)]
+        self._template = template.decode(), marks[0], marks[1]
         self._frames: dict[int, list[list[int]]] = {}
 
     def tokens(self, text: str, controls: bool = False) -> list[int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 from mhscore.llm.engine import LanguageModel
 from mhscore.people import prompts
@@ -46,7 +47,8 @@ def generate_knowledge(model: LanguageModel, count: int, seed: int = 0) -> list[
 
 def select_knowledge(model: LanguageModel, candidates: Sequence[str], people: Sequence[LabelledPerson]) -> list[Knowledge]:
     candidates = list(dict.fromkeys(candidates))
-    right = np.array([Reader(model, person.sentences).levels(candidates).argmax(1) == person.level for person in people])
+    shown = tqdm(people, "Choosing knowledge", leave=False, disable=None)
+    right = np.array([Reader(model, person.sentences).levels(candidates).argmax(1) == person.level for person in shown])
     return [Knowledge(candidates[index], round(float(right[:, index].mean()), 4)) for index in most_chosen(right)]
 
 

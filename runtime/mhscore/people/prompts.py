@@ -13,7 +13,7 @@ _ASPECTS = """A clinician is reviewing a person's records for suicide risk. Thes
 - depression, agitation, poor sleep, drink or drugs"""
 
 PICK_OPENING = "Sentences:"
-SUMMARY_OPENING = "The person"
+SUMMARY_OPENING = "The patient"
 LEVEL_OPENING = "Suicide risk:"
 LEVEL_CHOICES = (" none", " low", " moderate", " high")  # in the order of RISK_LEVELS
 ASK_LEVEL = "What is this person's suicide risk: none, low, moderate or high?"

@@ -29,14 +29,14 @@ his how however if in including indicates individual into is it its life like ma
 over own past patient person previously records regarding reports risk s said say seems sense sentences she should shows signs so
 states still struggling such suggests t talks text than that the their them themselves then there these they thinking this those
 thought thoughts to told too up ve very want was were what when where which while who will wish with would writes wrote
-low moderate high level suicide suicidal ideation end ending die death depressed anxious lonely alone"""
+low moderate high level suicide suicidal ideation end ending die death dead"""
 
 
 def _stems(text: str) -> set[str]:
     return {word if word.isdigit() else _ENDING.sub("", word)[:6] for word in _WORD.findall(text.lower())}
 
 
-_REPORTING = _stems(" ".join((_PLAIN_WORDS, *PHRASES.values())))
+_REPORTING = _stems(_PLAIN_WORDS)
 
 
 def fault(summary: str, most_words: int, label: str, highlights: Sequence[Highlight], pipeline: Pipeline) -> str | None:
@@ -51,7 +51,9 @@ def fault(summary: str, most_words: int, label: str, highlights: Sequence[Highli
     if read["scores"]["suicide_risk"]["label"] != label or (label != "not_detected" and stated - {label}):
         return "contradicts_label"
     supported = {_claim(finding, one["assertion"]) for one in highlights for finding in one["findings"]}
-    if _claims(read) - supported.union(*map(_claims, sources)) or _stems(summary) - _REPORTING - _stems(" ".join(quotes)):
+    supported.update(*map(_claims, sources))
+    named = (PHRASES[finding] for finding, assertion in supported if finding and assertion in ("present", "past"))
+    if _claims(read) - supported or _stems(summary) - _REPORTING - _stems(" ".join((*quotes, *named))):
         return "unsupported"
     return None
 

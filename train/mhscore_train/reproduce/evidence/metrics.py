@@ -52,7 +52,7 @@ class SpanJudge:
 class SummaryJudge:
     def __init__(self, name: str) -> None:
         self._tokenizer, self._model = _load(transformers.AutoModelForSequenceClassification, name)
-        labels = {label.lower(): number for label, number in self._model.config.label2id.items()}
+        labels = {label.lower(): number for number, label in self._model.config.id2label.items()}
         if "contradiction" not in labels:
             raise MhscoreError(f"{name} is not an inference model: it has no contradiction label.")
         self._contradiction = labels["contradiction"]
