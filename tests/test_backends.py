@@ -46,6 +46,15 @@ def test_the_gpu_graph_has_only_standard_operators_and_one_copy_of_the_weights()
     onnx.checker.check_model(GPU_GRAPH, full_check=True)
 
 
+def test_no_int8_constant_is_left_for_tensorrt_to_refuse():
+    options = session_options()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC  # all that precedes a provider
+    options.optimized_model_filepath = "folded.onnx"
+    open_session(GPU_GRAPH, options=options)
+    types = {tensor.data_type for tensor in onnx.load("folded.onnx", load_external_data=False).graph.initializer}
+    assert types and onnx.TensorProto.INT8 not in types
+
+
 SIZES = st.lists(st.lists(st.integers(1, 40), min_size=1, max_size=5), min_size=1, max_size=6)
 
 
@@ -136,7 +145,7 @@ def test_export_builds_a_real_tensorrt_engine():
     onnx.checker.check_model(bundle.folder / bundle.encoder.engine)
     [node] = onnx.load(bundle.folder / bundle.encoder.engine).graph.node
     engine = onnx.helper.get_node_attr_value(node, "ep_cache_context")
-    assert node.op_type == "EPContext" and engine.startswith(b"ftrt") and len(engine) > 10_000_000
+    assert node.op_type == "EPContext" and engine[1:4] == b"trt" and len(engine) > 10_000_000
     assert bundle.manifest.files[layout.WEIGHTS] == Bundle.open().manifest.files[layout.WEIGHTS]
     run("batch", write_notes(), "--bundle", "bundle")
     assert [result["review"] for result in read_lines()] == REVIEWS

@@ -26,6 +26,9 @@ class EncoderBuilder(Builder, ABC):
         """Turn float32 into the type that the layers work in."""
 
     @abstractmethod
+    def looked_up(self, table: str, ids: str) -> str: ...
+
+    @abstractmethod
     def linear(self, x: str, layer: str, /) -> str: ...
 
     @abstractmethod
@@ -36,7 +39,7 @@ class EncoderBuilder(Builder, ABC):
         token_type = self.op("Gather", f"{_EMBEDDINGS}.token_type_embeddings.weight", self.constant(0))
         table = self.op("Slice", f"{_EMBEDDINGS}.position_embeddings.weight", first, self.constant([1 << 30]), self.constant([0]))
         placed = self.op("Gather", self.narrowed(self.op("Add", table, token_type)), positions)
-        x = self._normalised(self.narrowed(self.word_vectors(ids)), placed, _EMBEDDINGS)
+        x = self._normalised(self.looked_up(f"{_EMBEDDINGS}.word_embeddings.weight", ids), placed, _EMBEDDINGS)
         for number in range(self.config["num_hidden_layers"]):
             x = self._layer(x, f"backbone.encoder.layer.{number}")
         return x

@@ -9,10 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from mhscore.layout import SCALE
-
 MICROSOFT = "com.microsoft"
-WORDS = "backbone.embeddings.word_embeddings.weight"
 _TYPES = {"I8": TensorProto.INT8, "F32": TensorProto.FLOAT}
 
 Port = tuple[str, int, Sequence[str | int]]  # name, type and shape
@@ -38,10 +35,6 @@ class Builder:
 
     def unsqueezed(self, x: str, *axes: int) -> str:
         return self.op("Unsqueeze", x, self.constant(axes))
-
-    def word_vectors(self, ids: str) -> str:
-        scales = self.unsqueezed(self.op("Gather", WORDS + SCALE, ids), -1)
-        return self.op("Mul", self.floats(self.op("Gather", WORDS, ids)), scales)
 
     def model(self, inputs: Sequence[Port], outputs: Sequence[Port]) -> onnx.ModelProto:
         used = {name for node in self.nodes for name in node.input}

@@ -33,6 +33,10 @@ class _Int8(EncoderBuilder):
     def narrowed(self, x: str) -> str:
         return x
 
+    def looked_up(self, table: str, ids: str) -> str:
+        scales = self.unsqueezed(self.op("Gather", table + SCALE, ids), -1)
+        return self.op("Mul", self.floats(self.op("Gather", table, ids)), scales)
+
     def linear(self, x: str, *layers: str) -> str:
         """Several layers become one product. ONNX Runtime folds the rearranging once, at load."""
         weight, scale, bias = (

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from mhscore.backends.batched import input_shapes
 from mhscore.backends.nvidia import TENSORRT
@@ -21,7 +21,12 @@ def build_engine(graph: Path, window: WindowSpec) -> onnx.ModelProto:
     builder = tensorrt.Builder(logger)
     network = builder.create_network(1 << int(tensorrt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
     parser = tensorrt.OnnxParser(network, logger)
-    if not parser.parse_from_file(str(graph)):
+    source = onnx.load(graph)
+    # TensorRT takes int8 constants for its own quantisation. ONNX Runtime folds them away before handing a graph over.
+    for tensor in source.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8:
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype("float32"), tensor.name))
+    if not parser.parse(source.SerializeToString()):
         raise MhscoreError(f"TensorRT cannot read the GPU graph: {parser.get_error(0).desc()}")
     profile = builder.create_optimization_profile()
     for name, sizes in input_shapes(window).items():
@@ -31,7 +36,6 @@ def build_engine(graph: Path, window: WindowSpec) -> onnx.ModelProto:
     if (engine := builder.build_serialized_network(network, config)) is None:
         raise MhscoreError("TensorRT could not build an engine from the GPU graph.")
 
-    source = onnx.load(graph, load_external_data=False)
     inputs, outputs = source.graph.input, source.graph.output
     names = [port.name for port in inputs], [port.name for port in outputs]
     node = helper.make_node(

@@ -19,9 +19,11 @@ class _Half(EncoderBuilder):
     def narrowed(self, x: str) -> str:
         return self.op("Cast", x, to=TensorProto.FLOAT16)
 
+    def looked_up(self, table: str, ids: str) -> str:
+        return self.op("Gather", self.narrowed(self._widened(table)), ids)
+
     def linear(self, x: str, layer: str) -> str:
-        """The stored integers are widened once, at load."""
-        weight = self.op("Mul", self.op("Transpose", self.floats(f"{layer}.weight")), f"{layer}.weight{SCALE}")
+        weight = self.op("Transpose", self._widened(f"{layer}.weight"))
         return self.op("Add", self.op("MatMul", x, self.narrowed(weight)), self.narrowed(f"{layer}.bias"))
 
     def attention(self, x: str, projections: list[str], heads: int) -> str:
@@ -37,6 +39,10 @@ class _Half(EncoderBuilder):
         inside = self.op("And", self.op("GreaterOrEqual", "positions", starts), self.op("Less", "positions", ends))
         sizes = self.op("Max", self.floats(self.op("Sub", ends, starts)), self.constant(1, np.float32))
         return self.op("Div", self.floats(inside), sizes)
+
+    def _widened(self, weight: str) -> str:
+        """This depends on no input, so it is folded once, at load."""
+        return self.op("Mul", self.floats(weight), self.unsqueezed(weight + SCALE, -1))
 
     def _heads_first(self, x: str) -> str:
         return self.op("Transpose", x, perm=[0, 2, 1, 3])
