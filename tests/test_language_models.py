@@ -203,3 +203,18 @@ def test_the_reproduction_on_invented_files(bundle):
     [post] = submission["1"]["posts"]
     assert post["post_id"] == "p1" and post["highlights"] and all(one in f"Tonight {PLAN}" for one in post["highlights"])
     assert [*submission] and all(person["summarized_evidence"] for person in submission.values())
+
+
+def test_candidate_plans_are_drafted_from_cases_and_marked(bundle, open_page):
+    cases = [LOW, WISH, PLAN, HOSTILE, "He cannot sleep.", "She has panic attacks.", "N/A", "7 z " * 5000]
+    write_lines("cases.jsonl", ({"id": at, "case": case, "reference": "Agree a safety plan."} for at, case in enumerate(cases)))
+    assert "has no language model" in refusal("compare-plans", "cases.jsonl", "--llm")
+    run("compare-plans", "cases.jsonl", "--llm", "--bundle", bundle, "--draft-tokens", 40, "--topics", 3, status=3)
+    figures = json.loads(Path("cases.comparison.json").read_text())
+    drafts = [case["draft"] for case in figures["cases"]]
+    assert len(drafts) == 6 and len({draft["text"] for draft in drafts}) > 1 and "ran out of room" in figures["conclusion"][0]
+    assert all("evaluation only" in draft["notice"] for draft in drafts) and figures["drafted_by"] == Bundle.open(bundle).id
+    assert [one["id"] for one in figures["left_out"]] == [6, 7] and "context" in figures["left_out"][1]["reason"]
+    page = open_page("cases.comparison.html")
+    assert "Not for patient care" in page.locator("body > .warning").first.inner_text()
+    assert sorted(page.locator(".case .text").all_text_contents()) == sorted(draft["text"] for draft in drafts)

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import click
 
-from mhscore.errors import UsageError
-from mhscore.private_files import replacing
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
 
@@ -45,27 +43,15 @@ def evaluate(
       mhscore evaluate labelled.csv --by ward --by sex
       mhscore evaluate notes.marks.jsonl
     """
-    import msgspec
-
     from mhscore.bundle import Bundle
-    from mhscore.pages import render
+    from mhscore.pages import render, write_with_figures
     from mhscore.validation import evaluation
     from mhscore_cli.figures import head_lines, load_line, load_sample
 
-    output = output or labelled.with_suffix(".evaluation.html")
-    if output.suffix not in (".html", ".json"):
-        raise UsageError("The output's name must end in .html or .json.")
-    page, data = output.with_suffix(".html"), output.with_suffix(".json")
-    for path in (page, data):
-        options.check_output(path, [labelled, *inputs], overwrite)
+    page, data = options.page_and_figures(output or labelled.with_suffix(".evaluation.html"), [labelled, *inputs], overwrite)
     opened = Bundle.open(bundle)
     sample = load_sample(labelled, replace(fields, keep=by), inputs, opened, device, unflagged_rate)
     figures = evaluation.evaluate(sample, opened.manifest.model, opened.id, by)
-    for path, content in (
-        (page, render("evaluation.html", **figures)),
-        (data, msgspec.json.format(msgspec.json.encode(figures))),
-    ):
-        with replacing(path, mode) as file:
-            file.write(content)
+    write_with_figures(page, render("evaluation.html", **figures), figures, mode)
     click.echo(f"{opened.id} on {len(sample.cases):,} records, with {len(sample.not_scored):,} more not scored. {sample.design}")
     click.echo("\n".join([*head_lines(figures["heads"]), load_line(figures["review_per_1000"]), f"Wrote {page} and {data}"]))

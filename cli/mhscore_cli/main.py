@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from mhscore import MhscoreError, __version__
-from mhscore_cli import batch, calibrate, doctor, evaluate, evidence, export, report, reproduce, train
+from mhscore_cli import batch, calibrate, compare_plans, doctor, evaluate, evidence, export, report, reproduce, train
 
 _RESUMABLE = ("batch", "evidence", "train")
 
@@ -56,5 +56,5 @@ def main() -> None:
     """
 
 
-for module in (batch, report, evidence, evaluate, calibrate, train, export, reproduce, doctor):
+for module in (batch, report, evidence, evaluate, calibrate, compare_plans, train, export, reproduce, doctor):
     main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

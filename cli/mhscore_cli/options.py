@@ -56,6 +56,15 @@ def check_output(output: Path, inputs: list[Path | str | None], overwrite: bool)
     refuse_existing(output, overwrite)
 
 
+def page_and_figures(output: Path, inputs: list[Path | str | None], overwrite: bool) -> tuple[Path, Path]:
+    if output.suffix not in (".html", ".json"):
+        raise UsageError("The output's name must end in .html or .json.")
+    paths = output.with_suffix(".html"), output.with_suffix(".json")
+    for path in paths:
+        check_output(path, inputs, overwrite)
+    return paths
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     try:

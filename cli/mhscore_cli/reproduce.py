@@ -65,3 +65,20 @@ def evidence(
     judges = run.Judges(similarity_model, similarity_layer, inference_model)
     click.echo(run.reproduce(data, output, Systems(scorer, writer=writer, runs=runs), judges, corpus, people))
     click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)
+
+
+@reproduce.command()
+@click.option("--data", type=options.PATH, help="A folder that holds tn_eval, at any depth.  [default: the paper's table alone]")
+@click.option("-o", "--output", type=options.PATH, default="reproductions/plans", show_default=True, help="A folder.")
+@options.overwrite
+def plans(data: Path | None, output: Path, overwrite: bool) -> None:
+    """Treatment plans from models and clinicians ("Evaluating AI-driven Psychotherapy").
+
+    \b
+      mhscore reproduce plans --data corpora/
+    """
+    with options.needs_extra("plans"):
+        from mhscore_train.reproduce.plans import reproduce
+
+    click.echo(reproduce(data, output, overwrite))
+    click.echo(f"Wrote tables.md and tables.json{', and a report for each model,' * bool(data)} to {output}.", err=True)

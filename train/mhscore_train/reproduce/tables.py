@@ -1,6 +1,6 @@
 """Figures with their intervals, as JSON and Markdown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ class Figure(msgspec.Struct, frozen=True):
 
 class Table(msgspec.Struct, frozen=True):
     title: str
-    rows: dict[str, dict[str, Figure]]  # by system, then by metric
+    rows: Mapping[str, Mapping[str, Figure | float]]  # by system, then by metric
 
 
 def bootstrapped(values: Sequence[object], statistic: Callable[[NDArray[np.float64]], float]) -> Figure:
@@ -33,13 +33,17 @@ def mean(values: Sequence[float]) -> Figure:
     return bootstrapped(values, lambda rows: float(rows.mean()))
 
 
+def _cell(one: Figure | float) -> str:
+    return f"{one.value:.3f} ({one.low:.3f} to {one.high:.3f})" if isinstance(one, Figure) else f"{one:.4g}"
+
+
 def write_tables(folder: Path, notes: Sequence[str], tables: Sequence[Table]) -> str:
     lines = [*notes]
     for table in tables:
         metrics = list(dict.fromkeys(metric for row in table.rows.values() for metric in row))
         lines += ["", f"## {table.title}", "", f"| System | {' | '.join(metrics)} |", "|---" * (len(metrics) + 1) + "|"]
         for system, row in table.rows.items():
-            cells = (f"{one.value:.3f} ({one.low:.3f} to {one.high:.3f})" if (one := row.get(name)) else "" for name in metrics)
+            cells = (_cell(row[name]) if name in row else "" for name in metrics)
             lines.append(f"| {system} | {' | '.join(cells)} |")
     markdown = "\n".join(lines) + "\n"
     (folder / "tables.md").write_text(markdown, "utf-8")

@@ -1,0 +1,1 @@
+"""Compare two sets of treatment plans: pairs -> terms and words -> topics -> statistics -> conclusion -> page."""
