@@ -14,7 +14,7 @@ from mhscore import MhscoreError
 from mhscore.plans.analysis import analyse
 from mhscore.plans.conclusion import verdict
 from mhscore.plans.pairs import Columns, Pair, read_pairs
-from mhscore.plans.statistics import Shift, compare, discordance_p
+from mhscore.plans.statistics import compare, discordance_p
 from mhscore_train.reproduce.plans import GPT_4, MODELS, PSYCHOTHERAPISTS
 from support import refusal, run, write_lines
 
@@ -58,6 +58,7 @@ def test_identical_sides_show_no_difference():
     for entropy in (figures.entropy, figures.length_matched):
         assert entropy.verdict == "not_shown" and entropy.comparison.mann_whitney_p == 1
         assert all(seed.wilcoxon_p == 1 and not any(seed.mean_difference.values()) for seed in entropy.seeds)
+    assert all((seed.distance, seed.permutation_p) == (0, 1) for seed in figures.entropy.topic_mix)
     assert not any(case.omitted or case.added for case in figures.cases)
     assert "There is no difference in topics" in figures.conclusion[-1]
 
@@ -80,7 +81,16 @@ def test_coherence_finds_the_planted_topics_and_no_difference_is_not_called_same
     assert sorted(sorted(topic.words) for topic in figures.topics) == sorted(map(sorted, THEMES))
     conclusion = " ".join(figures.conclusion)
     assert figures.entropy.verdict == "not_shown" and "not evidence that the two sides are alike" in conclusion
+    assert "No steady difference in which topics" in conclusion
     assert not re.search("same|equivalent|similar|identical", conclusion)
+
+
+def test_sides_that_are_equally_focused_on_different_topics_are_told_apart():
+    chance = random.Random(0)
+    figures = analyse([Pair(at, at, *(" ".join(chance.choices(theme, k=20)) for theme in THEMES[:2])) for at in range(10)], 2)
+    assert all(seed.distance > 0.9 and seed.permutation_p < 0.01 for seed in figures.entropy.topic_mix)
+    leaning = re.search(r"lean to topic \d \((\w+).* references to topic \d \((\w+)", " ".join(figures.conclusion))
+    assert leaning[1] in THEMES[1] and leaning[2] in THEMES[0]
 
 
 def test_a_difference_that_is_only_length_goes_at_equal_length():
@@ -93,7 +103,7 @@ def test_a_difference_that_is_only_length_goes_at_equal_length():
 def test_a_verdict_needs_the_seeds_to_agree():
     cases = {(1, 1, 0, 1, 1): "higher", (-1,) * 5: "lower", (0,) * 5: "not_shown"}
     cases |= dict.fromkeys([(1, 1, 1, 1, -1), (0, 1, 1, 1, 1), (1, 0, 0, 1, 1)], "unsteady")
-    assert {found: verdict([Shift({}, 0, 0, one) for one in found]) for found in cases} == cases
+    assert {found: verdict(found) for found in cases} == cases
 
 
 def test_the_same_input_gives_the_same_bytes_and_nothing_is_overwritten():
@@ -134,7 +144,9 @@ def test_the_page_lists_unusable_pairs_draws_every_picture_and_keeps_text_as_tex
     unusable = [None, "", " n/a. ", "NA", "-", "#N/A", ["a list"], "It is what it is.", "word " * 10_001, "\ud800 odd"]
     rows = [{"id": f"bad{at}", "reference": text, "candidate": "Start CBT."} for at, text in enumerate(unusable)]
     rows += [{"id": "lone", "reference": "Start CBT."}, *rows_of(invented(6))]
-    rows += [{"id": HOSTILE, "reference": f"😀 Safety plan {HOSTILE}. No medication.", "candidate": "Start Zoloft."}]
+    rows += [
+        {"id": HOSTILE, "reference": f"😀 Safety plan {HOSTILE}. No medication.", "candidate": f"Start Zoloft{' and rest' * 30}."}
+    ]
     done = run("compare-plans", write_lines("pairs.jsonl", rows), "--topics", 3, status=3)
     assert "Compared 7 of 18 pairs" in done.stderr and "Zoloft" not in done.stderr
     figures, page = json.loads(Path("pairs.comparison.json").read_text()), open_page("pairs.comparison.html")
@@ -149,6 +161,8 @@ def test_the_page_lists_unusable_pairs_draws_every_picture_and_keeps_text_as_tex
         const inner = text.getBoundingClientRect(), outer = svg.getBoundingClientRect();
         return inner.left < outer.left - 2 || inner.right > outer.right + 2 || inner.bottom > outer.bottom + 2 })"""
     assert not [svg.get_attribute("aria-label") for svg in page.locator("svg").all() if svg.evaluate(spilled)]
+
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     case = page.locator(".case").first
     assert case.locator("summary strong").text_content() == HOSTILE and not page.locator("img, script").count()

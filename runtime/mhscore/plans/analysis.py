@@ -49,12 +49,14 @@ def analyse(entries: Sequence[Entry], topic_count: int | None = None, seed: int 
     probabilities = [probabilities[at] for at in order]
 
     seeds = range(seed, seed + SEEDS)
-    whole = [entropies(shares), *(entropies(Topics(corpus, count, other).shares()) for other in seeds[1:])]
-    matched = [_matched_entropies(documents, count, one) for one in seeds]
+    whole = [shares, *(Topics(corpus, count, other).shares() for other in seeds[1:])]
+    matched = [_matched_shares(documents, count, one) for one in seeds]
     lengths = np.array([len(plan.text.split()) for one in kept for plan in one.plans], float)
     sides = [
         Side(int(length), len(words), float(bits), float(cut), row.round(4).tolist())
-        for length, words, bits, cut, row in zip(lengths, documents, whole[0], matched[0], shares, strict=True)
+        for length, words, bits, cut, row in zip(
+            lengths, documents, entropies(shares), entropies(matched[0]), shares, strict=True
+        )
     ]
     topics = [
         Topic({word: round(p, 5) for word, p in islice(words.items(), TOP_WORDS)}, *own.reshape(-1, 2).mean(0).round(4).tolist())
@@ -85,15 +87,17 @@ def _read(pair: Pair) -> _Read | LeftOut:
     return _Read(pair, plans, words)
 
 
-def _matched_entropies(documents: Sequence[Words], count: int, seed: int) -> Numbers:
+def _matched_shares(documents: Sequence[Words], count: int, seed: int) -> Numbers:
     """The model is fitted again, since one fitted to whole plans suits the longer side better."""
     cut = [words for pair in zip(documents[::2], documents[1::2], strict=True) for words in cut_to_match(*pair, seed)]
-    return entropies(Topics(Corpus(cut), count, seed).shares())
+    return Topics(Corpus(cut), count, seed).shares()
 
 
-def _across_seeds(runs: Sequence[Numbers]) -> Entropy:
-    shifts = [statistics.shift(bits[::2], bits[1::2]) for bits in runs]
-    return Entropy(verdict(shifts), statistics.compare(runs[0][::2], runs[0][1::2]), shifts)
+def _across_seeds(shares_by_seed: Sequence[Numbers]) -> Entropy:
+    sides = [(bits[::2], bits[1::2]) for bits in map(entropies, shares_by_seed)]
+    shifts = [statistics.shift(*both) for both in sides]
+    mixes = [statistics.mix(shares[::2], shares[1::2]) for shares in shares_by_seed]
+    return Entropy(verdict([one.direction for one in shifts]), statistics.compare(*sides[0]), shifts, mixes)
 
 
 def _word_counts(documents: Sequence[Words], probabilities: Sequence[dict[str, float]]) -> list[WordCount]:

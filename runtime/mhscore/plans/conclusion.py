@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from mhscore.plans.figures import Entropy, Figures, Verdict
-from mhscore.plans.statistics import ALPHA, Shift
+from mhscore.plans.statistics import ALPHA
 
 _MOST_TERMS_NAMED = 5
 
 
-def verdict(seeds: Sequence[Shift]) -> Verdict:
+def verdict(found: Sequence[int]) -> Verdict:
     """A difference counts if the first seed finds it, at most one other misses it, and none finds the opposite."""
-    found = [seed.direction for seed in seeds]
     if found[0] and found.count(found[0]) >= len(found) - 1 and -found[0] not in found:
         return "higher" if found[0] > 0 else "lower"
     return "unsteady" if any(found) else "not_shown"
@@ -63,6 +62,7 @@ def _topics(figures: Figures) -> Iterator[str]:
     if all(case.reference.topics == case.candidate.topics for case in figures.cases):
         yield "There is no difference in topics: both plans of every pair have identical topic shares."
         return
+    yield _mix(figures)
     whole, matched = figures.entropy, figures.length_matched
     yield f"As written, {_spread(whole)}"
     yield f"With each pair cut to equal length, {_spread(matched)}"
@@ -72,6 +72,18 @@ def _topics(figures: Figures) -> Iterator[str]:
         else:
             yield "So the difference in spread does not hold at equal length, and may come from length alone."
     yield "Spread over topics is not quality: only a clinician can say whether a plan is right."
+
+
+def _mix(figures: Figures) -> str:
+    whole, matched = (
+        [int(seed.permutation_p < ALPHA) for seed in one.topic_mix] for one in (figures.entropy, figures.length_matched)
+    )
+    seeds = f"{sum(whole)} of {len(whole)} seeds find it as written, and {sum(matched)} at equal length"
+    if not verdict(whole) == verdict(matched) == "higher":
+        return f"No steady difference in which topics the sides dwell on was shown ({seeds}). That does not make them alike."
+    ranked = sorted(enumerate(figures.topics, 1), key=lambda item: item[1].candidate_share - item[1].reference_share)
+    less, more = (f"topic {number} ({', '.join([*topic.words][:3])})" for number, topic in (ranked[0], ranked[-1]))
+    return f"The sides dwell on different topics ({seeds}). Candidates lean to {more}, and references to {less}."
 
 
 def _spread(entropy: Entropy) -> str:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from mhscore.plans.gaps import Gap
 from mhscore.plans.pairs import LeftOut
-from mhscore.plans.statistics import Comparison, Shift
+from mhscore.plans.statistics import Comparison, Mix, Shift
 
 Verdict = Literal["higher", "lower", "unsteady", "not_shown"]
 
@@ -15,6 +15,7 @@ class Entropy(Struct, frozen=True):
     verdict: Verdict
     comparison: Comparison  # under the first seed
     seeds: list[Shift]
+    topic_mix: list[Mix]  # by seed
 
 
 class Topic(Struct, frozen=True):

@@ -32,10 +32,10 @@ _LINKS = r"""(?:[\s:*-]+(?:a|an|the|any|all|his|her|their|for|to|of|on|in|with|f
     |longer|needs?|needed|require[sd]?|indications?|role|plans?|wants?|wish|interest|interested|willing|ready|open|keen
     |suitable|appropriate|eligible|good|candidate|recommend\w*|prescrib\w+|start\w*|begin|initiat\w+|offer\w*|consider\w*|pursu\w+
     |use|using|take|try|trial|attend\w*|engage|participate|complete|continue|add|adding|give|refer|referral|abruptly|suddenly
-    |psychiatric|formal|regular|routine|further|weekly|daily|oral|prn|immediate))*[\s:*-]*$"""
+    |psychiatric|formal|regular|routine|further|weekly|daily|oral|prn|immediate|new|individual|kind|form|type|alcohol,?(?:\sand|\sor)?))*[\s:*-]*$"""
 _RULES_OUT = _pattern(
     r"""(?:\b(?:no|not|non|never|neither|without|cannot|declin\w+|refus\w+|reject\w*|avoid\w*|against|unwilling|defer\w*
-    |stop|stops|stopped|stopping|discontinu\w+|d/c|cease[sd]?|withhold|(?:hold|taper|wean)\w*(?:\soff)?|com\w+\soff|allergic|allergy
+    |stop(?:s|ped|ping)?(?!\s(?:on|with)\b)|discontinu\w+|d/c|cease[sd]?|withhold|(?:hold|taper|wean)\w*(?:\soff)?|com\w+\soff|allergic|allergy
     |den(?:y|ies|ied)(?=\s(?:any\s|the\s)?(?:need|interest))|instead\sof|rather\sthan|(?:switch|chang)\w*\sfrom)|n['’]t)"""
     + _LINKS
 )
@@ -61,7 +61,8 @@ _RULED_OUT_AFTER = _pattern(
     |(?:{_LABEL}|[\s,(–—-]*)(?:(?:is|are|was|were|has|have|been|be|being|will|should|must|to|currently|now|also|referral|use
         |offered|discussed|considered|suggested|recommended|but|and|which|however|the|patient|client|pt|he|she|they)[\s,]+)*
         (?:{_REFUSED}(?:\s+(?:it|this|both))?|discontinued|stopped|ceased|avoided|contraindicated|deferred|withheld|on\shold
-        |unnecessary|ruled\sout|(?:not|no\slonger|\w+n['’]t)\s+(?:(?:be|currently|yet)\s+)?(?:{_UNWANTED}|used|started|interested))
+        |unnecessary|ruled\sout|(?:not|no\slonger|\w+n['’]t)\s+(?:(?:be|being|currently|yet)\s+)*
+            (?:{_UNWANTED}|used|started|offered|considered|tolerated|interested))
         {_ENDS}
     |(?:\s+(?:was|were))?(?:\s+(?:offered|discussed))?[.;]\s+(?:(?:the\s)?(?:patient|client|pt)|s?he|they)\s+{_REFUSED}
         (?:\s+(?:it|this))?{_ENDS})"""
@@ -103,8 +104,9 @@ def _without_headings(text: str, sentence: Span, found: list[Found]) -> list[Fou
 
 
 def _lists(text: str, found: Sequence[Found]) -> Iterator[Sequence[Found]]:
-    """Runs of terms that share a cue. Commas join only a list that ends in "and" or "or": not "no medication, CBT weekly"."""
-    stop, closed = len(found), False
+    """Runs of terms that share a cue. Commas join only a plain list, and so not "no medication, CBT weekly"."""
+    stop = len(found)
+    closed = len({one.term.kind for one in found}) == 1 and text[found[-1].end : found[-1].end + 1] in ("", ".")
     for at, (left, right) in reversed(list(enumerate(pairwise(found), 1))):
         join = _JOINS.fullmatch(text, left.end, right.start)
         if join and (closed or not join["comma"]) and not (join["last"] and _starts_a_clause(text, right)):

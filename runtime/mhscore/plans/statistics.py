@@ -41,6 +41,11 @@ class Comparison(Shift, frozen=True):
     detectable_difference: float  # what this many pairs would find four times in five
 
 
+class Mix(Struct, frozen=True):
+    distance: float  # total variation between the sides' mean topic shares
+    permutation_p: float
+
+
 def summarise(values: Numbers) -> Summary:
     figures = (values.mean(), values.std(ddof=1), *np.percentile(values, (0, 25, 50, 75, 100)))
     return Summary(*map(_rounded, figures))
@@ -74,9 +79,23 @@ def compare(reference: Numbers, candidate: Numbers) -> Comparison:
     )
 
 
+def mix(reference: Numbers, candidate: Numbers) -> Mix:
+    """Whether the sides dwell on different topics, which entropy cannot see. Chance swaps the plans within pairs."""
+    differences = candidate - reference
+    differences = differences[np.lexsort(differences.T)]
+    generator, pairs = np.random.default_rng(0), len(differences)
+
+    def distance(signs: Numbers) -> float:
+        return _rounded(np.abs(np.einsum("p,pt->t", signs, differences)).sum() / pairs / 2)
+
+    seen = distance(np.ones(pairs))
+    as_far = sum(distance(generator.choice((-1.0, 1.0), pairs)) >= seen for _ in range(_RESAMPLES))
+    return Mix(seen, _significant_digits((as_far + 1) / (_RESAMPLES + 1)))
+
+
 def discordance_p(counts: Sequence[tuple[int, int]]) -> list[float]:
     """McNemar's exact test of each (only in the reference, only in the candidate), adjusted by Benjamini and Hochberg."""
-    raw = [min(1, 2 * stats.binom.cdf(min(both), sum(both), 0.5)) for both in counts]
+    raw = [min(1.0, 2 * stats.binom.cdf(min(both), sum(both), 0.5)) for both in counts]
     return [_significant_digits(p) for p in np.atleast_1d(stats.false_discovery_control(raw))]
 
 

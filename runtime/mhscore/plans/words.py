@@ -11,10 +11,10 @@ from mhscore.plans.gaps import Plan
 
 Words = list[str]
 
-_WORD = re.compile(r"[^\W\d_][^\W_]+(?:['’][^\W\d_]+)?")
+_WORD = re.compile(r"[^\W\d_][^\W_]+(?:-[^\W_]+)*(?:['’][^\W\d_]+)?")
 _CLINICAL = {"alone", "call", "cry", "empty", "fire", "interest", "serious", "thin"}
-_ROLES = {"client", "clients", "patient", "patients", "pt", "therapist", "clinician", "mg"}
-_STOP_WORDS = (STOPWORDS - _CLINICAL) | _ROLES
+_FILLER = {"client", "clients", "patient", "patients", "pt", "therapist", "clinician", "mg", "include", "includes", "including"}
+_STOP_WORDS = (STOPWORDS - _CLINICAL) | _FILLER
 
 
 def content_words(plan: Plan) -> Words:
