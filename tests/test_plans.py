@@ -102,7 +102,7 @@ def test_a_difference_that_is_only_length_goes_at_equal_length():
 
 def test_a_verdict_needs_the_seeds_to_agree():
     cases = {(1, 1, 0, 1, 1): "higher", (-1,) * 5: "lower", (0,) * 5: "not_shown"}
-    cases |= dict.fromkeys([(1, 1, 1, 1, -1), (0, 1, 1, 1, 1), (1, 0, 0, 1, 1)], "unsteady")
+    cases |= dict.fromkeys([(1, 1, 1, 1, -1), (0, 0, 0, 0, -1), (1, 0, 0, 1, 1)], "unsteady")
     assert {found: verdict(found) for found in cases} == cases
 
 

@@ -9,9 +9,9 @@ _MOST_TERMS_NAMED = 5
 
 
 def verdict(found: Sequence[int]) -> Verdict:
-    """A difference counts if the first seed finds it, at most one other misses it, and none finds the opposite."""
-    if found[0] and found.count(found[0]) >= len(found) - 1 and -found[0] not in found:
-        return "higher" if found[0] > 0 else "lower"
+    """A difference counts if at most one seed misses it, and none finds the opposite."""
+    if abs(sum(found)) >= len(found) - 1:
+        return "higher" if sum(found) > 0 else "lower"
     return "unsteady" if any(found) else "not_shown"
 
 
@@ -78,12 +78,12 @@ def _mix(figures: Figures) -> str:
     whole, matched = (
         [int(seed.permutation_p < ALPHA) for seed in one.topic_mix] for one in (figures.entropy, figures.length_matched)
     )
-    seeds = f"{sum(whole)} of {len(whole)} seeds find it as written, and {sum(matched)} at equal length"
+    seeds = f"{sum(whole)} of {len(whole)} fits find a difference as written, and {sum(matched)} at equal length"
     if not verdict(whole) == verdict(matched) == "higher":
         return f"No steady difference in which topics the sides dwell on was shown ({seeds}). That does not make them alike."
     ranked = sorted(enumerate(figures.topics, 1), key=lambda item: item[1].candidate_share - item[1].reference_share)
     less, more = (f"topic {number} ({', '.join([*topic.words][:3])})" for number, topic in (ranked[0], ranked[-1]))
-    return f"The sides dwell on different topics ({seeds}). Candidates lean to {more}, and references to {less}."
+    return f"The sides differ in which topics they dwell on ({seeds}). Candidates lean to {more}, and references to {less}."
 
 
 def _spread(entropy: Entropy) -> str:
@@ -102,4 +102,4 @@ def _spread(entropy: Entropy) -> str:
             "That shows neither a difference nor that the two sides are alike."
         )
     way = "spread over more topics than" if entropy.verdict == "higher" else "keep to fewer topics than"
-    return f"candidates {way} references ({figure}). {found.count(found[0])} of {len(found)} seeds agree."
+    return f"candidates {way} references, in {abs(sum(found))} of {len(found)} fits (the first: {figure})."
