@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test lint
+.PHONY: demo test lint appliance reference
 
 demo: .venv-demo/installed
 	mkdir -p demo
@@ -17,6 +17,19 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
+
+# For example: make appliance FLAVOUR=gpu EXTRAS=llm BUNDLES=bundles/llm KEY=~/.ssh/mhscore_signing
+appliance: .venv-appliance/installed
+	.venv-appliance/bin/python packaging/appliance.py $(FLAVOUR) \
+		$(EXTRAS:%=--extra %) $(BUNDLES:%=--bundle %) $(KEY:%=--key %)
+
+reference: .venv-demo/installed
+	.venv-demo/bin/python packaging/command_reference.py
+
+.venv-appliance/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-appliance
+	.venv-appliance/bin/pip install -q -e ".[appliance]"
+	touch $@
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

@@ -12,6 +12,7 @@ import peft
 import pytest
 import torch
 import transformers
+from click.testing import CliRunner
 from huggingface_hub import snapshot_download
 
 from mhscore import MhscoreError, layout
@@ -21,6 +22,7 @@ from mhscore.llm.library import llama
 from mhscore.people import method, prompts
 from mhscore.people.knowledge import LabelledPerson, most_chosen, read_knowledge
 from mhscore.people.method import Reader, highlights_of
+from mhscore_cli import doctor
 from mhscore_export.language_model import Selection, Source, add_language_model, check_language_model
 from mhscore_train.reproduce.evidence.metrics import SpanJudge
 from support import LOW, PLAN, QUIET, WISH, read_lines, refusal, run, write_lines, write_notes
@@ -52,6 +54,18 @@ def test_export_quantises_checks_and_stores_knowledge(bundle, original):
     assert Bundle.open(bundle).component(LanguageModelComponent).parity["top_token_agreement"] > 0.7
     assert len({knowledge.text for knowledge in read_knowledge(bundle / layout.KNOWLEDGE)}) == 3
     assert "loads on the CPU" in run("doctor", "--bundle", bundle).stdout
+
+
+def test_doctor_tells_when_the_model_would_run_beside_an_idle_gpu(bundle, monkeypatch):
+    def told(*more, **environment):
+        return CliRunner().invoke(doctor.doctor, ["--bundle", str(bundle), *more], env=environment).output
+
+    monkeypatch.setattr(doctor, "CARDS", Path("cards"))
+    assert "loads on the CPU\nReady." in told()
+    Path("cards/0000:01:00.0").mkdir(parents=True)
+    assert "sit idle meanwhile: install llama-cpp-python with CMAKE_ARGS=-DGGML_CUDA=on" in told()
+    assert "sit idle meanwhile: install a gpu archive with the llm extra" in told(MHSCORE_APPLIANCE="0.1.0-cpu")
+    assert "loads on the CPU\nReady." in told("--device", "cpu")
 
 
 def tiny_model(original, kind):

@@ -18,10 +18,16 @@ Item = TypeVar("Item")
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="OUT", help="A .jsonl, .csv or .parquet file, or -.  [default: INPUT.scores.jsonl]")
+@click.argument("inputs", type=options.NAME, metavar="INPUT...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    type=options.NAME,
+    metavar="OUT",
+    help="A .jsonl, .csv or .parquet file, or -.  [default: INPUT.scores.jsonl]",
+)
 @options.fields
-@click.option("--keep-field", "keep", metavar="NAME", multiple=True, help="Copy this field to the results. Repeatable.")
+@options.keep
 @options.no_quotes
 @click.option("--note-nlp", is_flag=True, help="Write the OMOP NOTE_NLP table, as CSV.")
 @options.bundle
@@ -68,7 +74,7 @@ def batch(
     context.meta["streaming"] = any(job.streams for job in jobs)
     tallies = []
     for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads, full_pass), progress):
-        click.echo("\n".join(_summary(outcome)), err=True)
+        click.echo("\n".join(summary(outcome)), err=True)
         tallies.append(outcome.tally)
     context.exit(exit_status(tallies))
 
@@ -87,7 +93,7 @@ def progress(results: Iterator[Item], total: int | None, done: int = 0, unit: st
     return tqdm(results, total=total, initial=done, unit=f" {unit}", leave=False)
 
 
-def _summary(outcome: "Outcome") -> Iterator[str]:
+def summary(outcome: "Outcome") -> Iterator[str]:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 

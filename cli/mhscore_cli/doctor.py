@@ -1,16 +1,29 @@
 """`mhscore doctor`"""
 
+import os
+from pathlib import Path
+
 import click
 
 from mhscore.errors import MhscoreError
 from mhscore_cli import options
+
+# The driver lists its cards here, so they can be seen with no GPU support installed.
+CARDS = Path("/proc/driver/nvidia/gpus")
 
 
 @click.command()
 @options.bundle
 @options.device
 def doctor(bundle: str | None, device: str) -> None:
-    """Check the installation, the bundle and the device."""
+    """Check the installation, the bundle and the device.
+
+    It says why each faster device was passed over, and exits 1 if scoring would not work.
+
+    \b
+      mhscore doctor
+      mhscore doctor --bundle bundles/ours --device tensorrt
+    """
     from importlib.metadata import distributions
 
     from mhscore.backends.sessions import onnxruntime
@@ -18,6 +31,8 @@ def doctor(bundle: str | None, device: str) -> None:
     from mhscore.bundle import Bundle, LanguageModelComponent
     from mhscore.scorer import Scorer
 
+    if release := os.environ.get("MHSCORE_APPLIANCE"):
+        click.echo(f"Appliance: {release}; it has no pip, so for a missing extra, install an archive built with it")
     click.echo("Versions:  " + ", ".join(f"{name} {version}" for name, version in versions().items()))
     if all(any(distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
         raise MhscoreError("onnxruntime and onnxruntime-gpu overwrite each other; uninstall both, then install one.")
@@ -37,6 +52,7 @@ def doctor(bundle: str | None, device: str) -> None:
 
         where = Writer.load(opened, scorer.pipeline, scorer.threads, device != "cpu").model.device
         click.echo(f"Language:  {model.name} loads on the {where.upper()}")
-        if where == "cpu" and scorer.device != "cpu":
-            click.echo("           The GPU will sit idle meanwhile: install llama-cpp-python with CMAKE_ARGS=-DGGML_CUDA=on.")
+        if where == "cpu" and device != "cpu" and (scorer.device != "cpu" or any(CARDS.glob("*"))):
+            remedy = "a gpu archive with the llm extra" if release else "llama-cpp-python with CMAKE_ARGS=-DGGML_CUDA=on"
+            click.echo(f"           The GPU will sit idle meanwhile: install {remedy}.")
     click.echo("Ready.")

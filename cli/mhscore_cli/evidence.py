@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="OUT", help="A .jsonl file, or -.  [default: INPUT.evidence.jsonl]")
+@click.argument("inputs", type=options.NAME, metavar="INPUT...", nargs=-1, required=True)
+@click.option("-o", "--output", type=options.NAME, metavar="OUT", help="A .jsonl file, or -.  [default: INPUT.evidence.jsonl]")
 @options.fields
 @click.option("--llm", is_flag=True, help="Let the bundle's language model add highlights and write the summary.")
 @options.no_quotes

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from mhscore import MhscoreError, __version__
-from mhscore_cli import batch, calibrate, doctor, evaluate, evidence, export, report, reproduce, train
+from mhscore_cli import batch, calibrate, completion, diff, doctor, evaluate, evidence, export, inbox, report, reproduce, train
 
-_RESUMABLE = ("batch", "evidence", "train")
+_RESUMABLE = ("batch", "evidence", "inbox", "train")
 
 
 class _Terminated(KeyboardInterrupt):
@@ -53,8 +53,12 @@ def main() -> None:
     """Screen free text for suicide risk, depression, anxiety and stress, offline.
 
     It sorts records for a clinician's review and does not diagnose.
+
+    \b
+      mhscore batch notes.csv
+      mhscore report notes.scores.jsonl --input notes.csv
     """
 
 
-for module in (batch, report, evidence, evaluate, calibrate, train, export, reproduce, doctor):
+for module in (batch, report, evidence, inbox, diff, evaluate, calibrate, train, export, reproduce, doctor, completion):
     main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

@@ -13,11 +13,13 @@ from mhscore.private_files import GROUP_READABLE, OWNER_ONLY, refuse_existing
 from mhscore.readers.fields import Fields
 
 PATH = click.Path(path_type=Path)
+NAME = click.Path(readable=False)  # stays a string, but the shell completes it as a path
 
-bundle = click.option("--bundle", metavar="FOLDER", help="The model to use.  [default: the built-in starter]")
+bundle = click.option("--bundle", type=NAME, metavar="FOLDER", help="The model to use.  [default: the built-in starter]")
 device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]), default="auto", show_default=True)
 threads = click.option("--threads", type=click.IntRange(1), help="How many to score with on the CPU.  [default: one a core]")
 full_pass = click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
+keep = click.option("--keep-field", "keep", metavar="NAME", multiple=True, help="Copy this field to the results. Repeatable.")
 no_quotes = click.option("--no-quotes", is_flag=True, help="Leave all patient text out of the results.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an output that exists.")
 group_readable = click.option(
@@ -27,7 +29,9 @@ group_readable = click.option(
     callback=lambda _context, _option, shared: GROUP_READABLE if shared else OWNER_ONLY,
     help="Let the file's group read the output (0640, not 0600).",
 )
-marked_inputs = click.option("--input", "inputs", multiple=True, metavar="FILE", help="With marks: score these notes again.")
+marked_inputs = click.option(
+    "--input", "inputs", type=NAME, multiple=True, metavar="FILE", help="With marks: score these notes again."
+)
 unflagged_rate = click.option(
     "--unflagged-rate",
     type=click.FloatRange(0, 1, min_open=True),

@@ -13,7 +13,12 @@ from mhscore_cli import options
 @click.argument("results", type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, help="[default: RESULTS, ending in .html]")
 @click.option(
-    "--input", "inputs", metavar="FILE", multiple=True, help="What was scored, to show evidence in context. Repeatable."
+    "--input",
+    "inputs",
+    type=options.NAME,
+    metavar="FILE",
+    multiple=True,
+    help="What was scored, to show evidence in context. Repeatable.",
 )
 @click.option("--previous", type=options.PATH, help="Earlier results, to show what is new or worse.")
 @click.option(

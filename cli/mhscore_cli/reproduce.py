@@ -10,7 +10,11 @@ from mhscore_cli import options
 
 @click.group()
 def reproduce() -> None:
-    """Run a paper's experiments."""
+    """Run a paper's experiments.
+
+    \b
+      mhscore reproduce evidence --data corpora/
+    """
 
 
 @reproduce.command()

@@ -35,9 +35,13 @@ class Job:
         return self.streamed_in or is_stream(self.output)
 
 
-def plan(names: Sequence[str], output: str | None, options: Options, ending: str = "scores") -> list[Job]:
+def check_options(options: Options) -> None:
     if not options.quotes and text_fields(options.fields.keep, options.fields.text):
         raise UsageError("--keep-field names the text, which --no-quotes is meant to leave out.")
+
+
+def plan(names: Sequence[str], output: str | None, options: Options, ending: str = "scores") -> list[Job]:
+    check_options(options)
     if len({_identity(name) for name in names}) < len(names):
         raise UsageError("An input is named twice.")
     groups = [(names, output)] if output else [([name], _default_output(name, options, ending)) for name in names]

@@ -39,7 +39,9 @@ class RunRecord(msgspec.Struct, frozen=True):
 
 
 def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("onnxruntime", "tokenizers", "numpy")}
+    from mhscore.backends.sessions import onnxruntime  # two distributions provide it, so ask the module
+
+    libraries = {"onnxruntime": onnxruntime.__version__, **{name: version(name) for name in ("tokenizers", "numpy")}}
     return {"mhscore": __version__, "python": platform.python_version(), **libraries}
 
 

@@ -1,0 +1,1 @@
+"""The scheduled job: score what has arrived in an inbox, once, into an outbox."""
