@@ -39,7 +39,8 @@ class RunRecord(msgspec.Struct, frozen=True):
 
 
 def versions() -> dict[str, str]:
-    from mhscore.backends.sessions import onnxruntime  # two distributions provide it, so ask the module
+    # Asked of the module, since the wheel for CUDA has another name.
+    from mhscore.backends.sessions import onnxruntime
 
     libraries = {"onnxruntime": onnxruntime.__version__, **{name: version(name) for name in ("tokenizers", "numpy")}}
     return {"mhscore": __version__, "python": platform.python_version(), **libraries}
