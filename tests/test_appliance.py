@@ -79,6 +79,10 @@ def new_key(path):
     return path
 
 
+def build(*options):
+    subprocess.run([sys.executable, ROOT / "packaging/appliance.py", *options], check=True)
+
+
 def reseal(folder, key):
     for path in folder.glob("SHA256SUMS*"):
         path.unlink()
@@ -92,12 +96,11 @@ def key(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def station(key):
-    """The archive, with a second bundle, built, carried over, unpacked and installed."""
+    """The archive, built, carried over, unpacked and installed."""
     tool("micromamba")
     with tempfile.TemporaryDirectory() as home:  # pytest's own folders are closed to other users
         station = Workstation(Path(home))
-        ours = shutil.copytree(STARTER, key.with_name("ours"))
-        subprocess.run([sys.executable, ROOT / "packaging/appliance.py", "--key", key, "--bundle", ours, "-o", home], check=True)
+        build("--key", key, "-o", home)
         Path(home, "signers").write_text(f"mhscore {key.with_suffix('.pub').read_text()}")
         station.run(f"tar -xzf {NAME}.tar.gz")
         station.install(NAME, "--signers signers")
@@ -116,7 +119,7 @@ def test_it_is_small_and_scores_each_kind_of_file(station):
     assert (station.home / f"{NAME}.tar.gz").stat().st_size < 200e6
     write_notes(station.home / "notes.jsonl")
     pq.write_table(pa.table({"text": NOTES, "date": [datetime(2024, 5, 1, tzinfo=UTC)] * 5}), station.home / "table.parquet")
-    station.run(f"{MHSCORE} batch notes.jsonl table.parquet --bundle '{PREFIX}/current/bundles/ours'")
+    station.run(f"{MHSCORE} batch notes.jsonl table.parquet")
     for name in ("notes", "table"):
         assert [result["review"] for result in read_lines(station.home / f"{name}.scores.jsonl")] == REVIEWS
     station.run(f"{MHSCORE} report notes.scores.jsonl --input notes.jsonl")
@@ -134,13 +137,13 @@ def test_the_papers_account_for_all_that_is_installed(station):
     )
     installed = {path.name.split("-")[0].replace("_", "-") for path in current.glob("python/lib/*/site-packages/*.dist-info")}
     assert installed == wheels.keys() - {"pip"} and not {"huggingface-hub", "requests", "httpx", "torch"} & installed
-    assert {"conda/python", "conda/openssl", "bundle/starter", "bundle/ours"} <= parts.keys()
+    assert {"conda/python", "conda/openssl", "bundle/starter"} <= parts.keys()
     notices = (current / "licences/README.md").read_text()
     assert all(f"| {part['name']} | {part['version']} |" in notices for part in parts.values())
     assert any(current.glob("licences/pypi/onnxruntime/*ThirdPartyNotices*")) and (current / "manual/docs/security.md").exists()
 
 
-@pytest.mark.parametrize("pattern", ["wheels/numpy-*", "python.tar", "bundles/ours/manifest.json", "release.env"])
+@pytest.mark.parametrize("pattern", ["wheels/numpy-*", "python.tar", "bin/mhscore", "release.env"])
 def test_a_tampered_file_is_refused_before_anything_is_touched(station, pattern):
     with next(station.copy("changed").glob(pattern)).open("ab") as file:
         file.write(b"\n")
@@ -218,10 +221,12 @@ def test_a_bundle_that_cannot_be_used_is_refused_before_the_build():
 
 
 def next_version(station, key):
-    """The same archive, but for the version in its wheel."""
-    folder = station.copy("next")
+    """A second build, which carries a bundle and is given another version."""
+    build("--bundle", shutil.copytree(STARTER, "ours"), "-o", "dist")
+    subprocess.run(["tar", "-xf", f"dist/{NAME}.tar.gz"], check=True)
+    folder = shutil.copytree(NAME, station.home / "next")
     [wheel] = folder.glob("wheels/mhscore-*")
-    with zipfile.ZipFile(station.home / NAME / "wheels" / wheel.name) as old, zipfile.ZipFile(wheel, "w") as new:
+    with zipfile.ZipFile(Path(NAME, "wheels", wheel.name)) as old, zipfile.ZipFile(wheel, "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name) + b'__version__ = "9.9"\n' * (name == "mhscore/__init__.py"))
     pins, release = folder / "requirements.txt", folder / "release.env"
@@ -256,7 +261,8 @@ def test_a_killed_install_a_failed_doctor_an_upgrade_a_rollback_and_an_uninstall
     )
     assert station.run(f"{MHSCORE} diff old.jsonl new.jsonl").startswith("0 of 5 shared")
     station.install("next")
-    assert station.version() == "9.9"
+    assert station.version() == "9.9" and "bundle/ours" in (station.prefix / "current/bom.cdx.json").read_text()
+    station.run(f"{MHSCORE} batch trial.jsonl --bundle '{PREFIX}/current/bundles/ours'")
 
     [first] = station.prefix.glob(f"versions/{__version__}-*")
     kept = [station.prefix / "bundles/site/weights", station.prefix / "a.scores.jsonl", first / "bundles/site/weights"]

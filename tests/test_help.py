@@ -18,7 +18,7 @@ def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run: make reference"
 
 
-@pytest.mark.parametrize("context", contexts(), ids=lambda context: context.command_path)
+@pytest.mark.parametrize("context", [*contexts()], ids=lambda context: context.command_path)
 def test_every_help_has_an_example(context):
     assert re.search(rf"^ +{context.command_path} \S", context.get_help(), re.M)
 
