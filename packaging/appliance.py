@@ -23,7 +23,8 @@ from wheelhouse import GLIBC_MINOR, ROOT, gather_wheels, project
 _EXTRAS = sorted(project()["optional-dependencies"].keys() - {"appliance", "dev", "gpu"})
 # The manual keeps the repository's layout, so that its links hold.
 _MANUAL = (
-    *("README.md", "CHANGELOG.md", "LICENSE", "docs/*", "examples/*.*", "build/*.toml", "packaging/README.md"),
+    *("README.md", "CHANGELOG.md", "LICENSE", "docs/*.md", "docs/*.png", "packaging/README.md"),
+    *("examples/notes.jsonl", "examples/labelled.csv", "build/*.toml"),
     *("runtime/mhscore/result.schema.json", "runtime/mhscore/starter/MODEL_CARD.md"),
 )
 # As /proc/cpuinfo names them. numpy and pyarrow need x86-64-v2, and llama.cpp is compiled for v3.
@@ -82,7 +83,7 @@ def _opened(folders: Sequence[Path], extras: Sequence[str]) -> dict[str, Bundle]
 
 def _assemble(folder: Path, scratch: Path, flavour: str, extras: Sequence[str], bundles: dict[str, Bundle]) -> None:
     shutil.copytree(ROOT / "packaging/payload", folder)
-    for path in (path for pattern in _MANUAL for path in ROOT.glob(pattern) if path.is_file() and ".scores." not in path.name):
+    for path in (path for pattern in _MANUAL for path in ROOT.glob(pattern)):
         _copy(path, folder / "manual" / path.relative_to(ROOT))
     for name, bundle in bundles.items():
         for file in (layout.MANIFEST, *bundle.manifest.files):

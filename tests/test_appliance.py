@@ -210,7 +210,7 @@ def test_the_units_and_scripts_pass_their_checkers():
     for unit in units:
         unit.write_text((PAYLOAD / "systemd" / unit.name).read_text().replace("/opt/mhscore", str(PAYLOAD)))
     assert len(units) == 2 and "mhscore" not in check("systemd-analyze", "verify", *units)
-    check("systemd-analyze", "security", "--offline=true", "--threshold=15", Path("mhscore-inbox.service").absolute())
+    check("systemd-analyze", "security", "--offline=true", "--threshold=10", Path("mhscore-inbox.service").absolute())
     check("shellcheck", PAYLOAD / "install.sh", PAYLOAD / "bin/mhscore")
 
 

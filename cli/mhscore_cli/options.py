@@ -16,7 +16,13 @@ PATH = click.Path(path_type=Path)
 NAME = click.Path(readable=False)  # stays a string, but the shell completes it as a path
 
 bundle = click.option("--bundle", type=NAME, metavar="FOLDER", help="The model to use.  [default: the built-in starter]")
-device = click.option("--device", type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]), default="auto", show_default=True)
+device = click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda", "tensorrt"]),
+    default="auto",
+    show_default=True,
+    help="auto takes the fastest that works here.",
+)
 threads = click.option("--threads", type=click.IntRange(1), help="How many to score with on the CPU.  [default: one a core]")
 full_pass = click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
 keep = click.option("--keep-field", "keep", metavar="NAME", multiple=True, help="Copy this field to the results. Repeatable.")
