@@ -35,7 +35,6 @@ _STATES = {
 @options.bundle
 @options.device
 @options.threads
-@options.full_pass
 @options.group_readable
 @click.pass_context
 def inbox(
@@ -50,7 +49,6 @@ def inbox(
     bundle: str | None,
     device: str,
     threads: int | None,
-    full_pass: bool,
     mode: int,
 ) -> None:
     """Score each new file in FOLDER/inbox, once, into FOLDER/outbox.
@@ -71,7 +69,7 @@ def inbox(
     folders, chosen = Folders(folder), Options(replace(fields, keep=keep), not no_quotes, mode=mode)
     check_options(chosen)
     tallies, failed = [], False
-    for handled in InboxJob(folders, chosen, Scorer.load(bundle, device, threads, full_pass)).run(settle):
+    for handled in InboxJob(folders, chosen, Scorer.load(bundle, device, threads)).run(settle):
         click.echo(f"{handled.path.name}: {_STATES[handled.state]} {handled.reason}".rstrip(), err=True)
         failed |= handled.state == "failed"
         if handled.outcome:
