@@ -1,4 +1,5 @@
 PYTHON ?= python3
+LLAMA_FLAGS ?= -DLLAVA_BUILD=OFF
 
 .PHONY: demo test lint appliance reference
 
@@ -38,5 +39,5 @@ reference: .venv-demo/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install -q torch==2.13.0 -e ".[dev]"
+	CMAKE_ARGS="$(LLAMA_FLAGS)" .venv/bin/pip install -q torch==2.13.0 -e ".[dev]"
 	touch $@

@@ -24,7 +24,6 @@ device = click.option(
     help="auto takes the fastest that works here.",
 )
 threads = click.option("--threads", type=click.IntRange(1), help="How many to score with on the CPU.  [default: one a core]")
-full_pass = click.option("--full-pass", is_flag=True, help="Send even plainly irrelevant text through the full model.")
 keep = click.option("--keep-field", "keep", metavar="NAME", multiple=True, help="Copy this field to the results. Repeatable.")
 no_quotes = click.option("--no-quotes", is_flag=True, help="Leave all patient text out of the results.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace an output that exists.")
