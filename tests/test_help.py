@@ -34,14 +34,15 @@ def test_every_documented_command_and_option_exists():
         assert {word for word in words if re.match(r"--?[a-z]", word)} <= options, words
 
 
+def leads_somewhere(path, anchor):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor and path.exists() else []
+    return path.exists() and anchor in {"", *(re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings)}
+
+
 def test_every_link_in_the_manual_leads_somewhere():
-    for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            path = page.parent / target if target else page
-            assert path.exists(), (page, target)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-                assert anchor in {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}, (page, anchor)
+    links = [(page, *link) for page in PAGES for link in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())]
+    broken = [(page.name, to, at) for page, to, at in links if not leads_somewhere(page.parent / (to or page.name), at)]
+    assert len(links) > 30 and broken == []
 
 
 @pytest.mark.parametrize(
