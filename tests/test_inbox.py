@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from mhscore.batch.spool import Spool
 from mhscore.inbox import arrivals, job
 from mhscore.inbox.folders import Folders
 from mhscore.readers.fields import Fields
-from support import NOTES, PLAN, QUIET, REVIEWS, SPANISH, finish, paused_mid_run, read_lines, refusal, run, write_notes
+from support import NOTES, PLAN, QUIET, REVIEWS, SPANISH, read_lines, refusal, run, write_notes
 
 
 @pytest.fixture(autouse=True)
@@ -139,11 +138,16 @@ def test_a_fault_of_the_machine_or_the_options_moves_nothing(night, monkeypatch)
     assert names("inbox/*") == ["notes.jsonl"]
 
 
-def test_a_killed_run_resumes(scorer):
-    path = Path(write_notes("inbox/notes.jsonl", NOTES * 1000))
-    label = job.InboxJob(Folders(Path()), Options(Fields()), scorer)._label(path)
-    checkpoint = Path(f"outbox/{label}.scores.jsonl.checkpoint")
-    finish(paused_mid_run(".", "--settle=0", command="inbox", checkpoint=checkpoint), signal.SIGKILL)
+def test_a_run_that_was_cut_off_resumes_and_no_partial_results_stay_behind(night, monkeypatch):
+    def cut_off(spool, line):
+        add(spool, line)
+        raise KeyboardInterrupt
+
+    write_notes("inbox/notes.jsonl")
+    add = Spool.add
+    monkeypatch.setattr(Spool, "add", cut_off)
+    with pytest.raises(KeyboardInterrupt):
+        night()
     Path("outbox/replaced.0123456789ab.scores.jsonl.partial").write_text(PLAN)
-    assert "Resumed after record" in run("inbox", ".", "--settle=0").stderr
-    assert reviews() == [REVIEWS * 1000] and len(names("outbox/*")) == 3
+    assert "Resumed after record: 1" in run("inbox", ".", "--settle=0").stderr
+    assert reviews() == [REVIEWS] and len(names("outbox/*")) == 3
