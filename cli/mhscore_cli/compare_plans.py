@@ -72,7 +72,8 @@ def compare_plans(
     entries, drafted_by = read_pairs(pairs, Columns(reference_field, column, id_field), role), None
     if llm:
         from mhscore.bundle import Bundle
-        from mhscore.plans.drafts import drafted, load_model
+        from mhscore.llm.engine import load_model
+        from mhscore.plans.drafts import drafted
         from mhscore.scorer import usable_cores
 
         require_enough(entries)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mhscore.bundle import Bundle, LanguageModelComponent
 from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError
 from mhscore.llm.library import llama
@@ -131,3 +132,9 @@ class LanguageModel:
             used += added
         if wave:
             yield wave
+
+
+def load_model(bundle: Bundle, threads: int, on_gpu: bool) -> LanguageModel:
+    if not (component := bundle.component(LanguageModelComponent)):
+        raise MhscoreError(f"{bundle.id} has no language model; add one with: mhscore export MODEL_FOLDER -o NEW_BUNDLE")
+    return LanguageModel(bundle.verified(component.file), threads, on_gpu)

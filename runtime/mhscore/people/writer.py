@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mhscore.bundle import Bundle, KnowledgeComponent, LanguageModelComponent
+from mhscore.bundle import Bundle, KnowledgeComponent
 from mhscore.encoder import Floats, join
 from mhscore.errors import MhscoreError
 from mhscore.explain.ranking import unit
-from mhscore.llm.engine import LanguageModel
+from mhscore.llm.engine import LanguageModel, load_model
 from mhscore.people.extractive import MOST_WORDS, unread_notice
 from mhscore.people.knowledge import read_knowledge
 from mhscore.people.method import Reader, Reading, highlights_of, summaries_of
@@ -29,11 +29,10 @@ class Writer:
 
     @classmethod
     def load(cls, bundle: Bundle, pipeline: Pipeline, threads: int, on_gpu: bool) -> "Writer":
-        model, knowledge = bundle.component(LanguageModelComponent), bundle.component(KnowledgeComponent)
-        if not (model and knowledge):
-            raise MhscoreError(f"{bundle.id} has no language model; add one with: mhscore export MODEL_FOLDER -o NEW_BUNDLE")
-        stored = read_knowledge(bundle.verified(knowledge.file))
-        return cls(LanguageModel(bundle.verified(model.file), threads, on_gpu), [one.text for one in stored], pipeline)
+        model = load_model(bundle, threads, on_gpu)
+        if not (knowledge := bundle.component(KnowledgeComponent)):
+            raise MhscoreError(f"The bundle {bundle.folder} is damaged: its language model has no knowledge; export it again.")
+        return cls(model, [one.text for one in read_knowledge(bundle.verified(knowledge.file))], pipeline)
 
     def improved(self, person: Person, records: Sequence[tuple[Result, str]]) -> Person:
         """Only a person with some suicide risk costs language-model time. The encoder's level is the one it is told."""
