@@ -6,7 +6,7 @@ import pynvml
 from click.testing import CliRunner
 
 from mhscore.backends import nvidia
-from mhscore_cli.doctor import doctor
+from mhscore_cli.main import main
 from support import run
 
 
@@ -30,12 +30,12 @@ def test_a_device_that_was_asked_for_and_is_missing_is_a_failure():
 def test_a_driver_with_no_card(monkeypatch):
     for name, value in {"nvmlInit": None, "nvmlDeviceGetCount": 0, "nvmlSystemGetDriverVersion": "580"}.items():
         monkeypatch.setattr(pynvml, name, lambda value=value: value)
-    assert set(reasons(CliRunner().invoke(doctor).output).values()) == {"The NVIDIA driver sees no card."}
+    assert set(reasons(CliRunner().invoke(main, ["doctor"]).output).values()) == {"The NVIDIA driver sees no card."}
 
 
 def test_with_a_card_it_names_the_library_that_each_back_end_lacks(monkeypatch):
     monkeypatch.setattr(nvidia, "find_cards", lambda: nvidia.Cards(("RTX A4000",), "580"))
-    said = reasons(CliRunner().invoke(doctor).output)
+    said = reasons(CliRunner().invoke(main, ["doctor"]).output)
     assert "onnxruntime-gpu[cuda,cudnn]" in said["cuda"] and said["tensorrt"].startswith("TensorRT")
 
 

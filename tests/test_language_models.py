@@ -23,6 +23,7 @@ from mhscore.people import method, prompts
 from mhscore.people.knowledge import LabelledPerson, most_chosen, read_knowledge
 from mhscore.people.method import Reader, highlights_of
 from mhscore_cli import doctor
+from mhscore_cli.main import main
 from mhscore_export.language_model import Selection, Source, add_language_model, check_language_model
 from mhscore_train.reproduce.evidence.metrics import SpanJudge
 from support import LOW, PLAN, QUIET, WISH, read_lines, refusal, run, write_lines, write_notes
@@ -58,7 +59,7 @@ def test_export_quantises_checks_and_stores_knowledge(bundle, original):
 
 def test_doctor_tells_when_the_model_would_run_beside_an_idle_gpu(bundle, monkeypatch):
     def told(*more, **environment):
-        return CliRunner().invoke(doctor.doctor, ["--bundle", str(bundle), *more], env=environment).output
+        return CliRunner().invoke(main, ["doctor", "--bundle", str(bundle), *more], env=environment).output
 
     monkeypatch.setattr(doctor, "CARDS", Path("cards"))
     assert "loads on the CPU\nReady." in told()

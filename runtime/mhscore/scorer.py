@@ -35,20 +35,27 @@ class Scorer:
     def score(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         """Yield one result for each text, in order. A text that cannot be read gives a `not_scored` result."""
         records = (_as_record(text, line) for line, text in enumerate([texts] if isinstance(texts, str) else texts, 1))
-        tasks = _tasks(records, self.back_end.pace.task_characters)
+        workers, characters = self.back_end.pace
+        tasks = _tasks(records, characters)
         first, second = next(tasks, []), next(tasks, None)
         if second is None:  # too little to be worth a thread
             yield from self.pipeline.score_all(first)
             return
-        pool = ThreadPoolExecutor(workers := self.back_end.pace.threads)
-        running: deque[Future[list[Result]]] = deque()
+        pool = ThreadPoolExecutor(workers)
+        running: deque[tuple[Future[list[Result]], int]] = deque()
+        ahead = 0
         try:
             for task in chain((first, second), tasks):
-                running.append(pool.submit(self.pipeline.score_all, task))
-                while running and (running[0].done() or len(running) > _TASKS_AHEAD_A_THREAD * workers):
-                    yield from running.popleft().result()
-            while running:
-                yield from running.popleft().result()
+                # A very long record counts as many tasks, so that memory holds only a few of them at once.
+                weight = max(sum(len(record.text) for record in task) // characters, 1)
+                running.append((pool.submit(self.pipeline.score_all, task), weight))
+                ahead += weight
+                while running and (running[0][0].done() or (len(running) > 1 and ahead > _TASKS_AHEAD_A_THREAD * workers)):
+                    future, weight = running.popleft()
+                    ahead -= weight
+                    yield from future.result()
+            for future, _ in running:
+                yield from future.result()
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -55,9 +55,8 @@ def choose(bundle: Bundle, device: str, threads: int) -> BackEnd:
     pipeline = Pipeline(bundle.manifest.model, windower, CpuEncoder(bundle.folder / component.graph, threads), bundle.id)
     difference = _checked(bundle, pipeline, layout.REFERENCE, component.tolerance)
     # The extra thread keeps a core busy while another waits for the interpreter.
-    return BackEnd(
-        "cpu", pipeline, Pace(threads + (threads > 1), _CPU_TASK_CHARACTERS), difference, component.tolerance, passed_over
-    )
+    pace = Pace(threads + (threads > 1), _CPU_TASK_CHARACTERS)
+    return BackEnd("cpu", pipeline, pace, difference, component.tolerance, passed_over)
 
 
 def _on_gpu(bundle: Bundle, name: str, windower: Windower, passed_over: dict[str, str]) -> BackEnd:

@@ -88,10 +88,8 @@ class Run:
                 with open(sys.stdout.fileno() if standard else job.output, "wb", closefd=not standard) as stream:
                     stream.writelines(people.lines())
             else:
-                seconds, reference = (
-                    records.checkpoint.seconds + people.checkpoint.seconds,
-                    scorer.bundle.manifest.reference_rates,
-                )
+                seconds = records.checkpoint.seconds + people.checkpoint.seconds
+                reference = scorer.bundle.manifest.reference_rates
                 record = describe(identity, people.checkpoint.sha256, tally, reference, records.checkpoint.started, seconds)
                 write_run_record(output, record, options.mode)
                 publish(people.path, output, options.mode)
