@@ -29,6 +29,7 @@ his how however if in including indicates individual into is it its life like ma
 over own past patient person previously records regarding reports risk s said say seems sense sentences she should shows signs so
 states still struggling such suggests t talks text than that the their them themselves then there these they thinking this those
 thought thoughts to told too up ve very want was were what when where which while who will wish with would writes wrote
+acknowledges adds admits disclosed explained indicating reveals shared specifically stated suggesting telling writing written
 low moderate high level suicide suicidal ideation end ending die death dead"""
 
 
