@@ -87,6 +87,12 @@ def test_tables_streams_and_several_files_give_the_same_people():
     assert "--overwrite" in refusal("evidence", "notes.jsonl", "--person-field", "who")
 
 
+@pytest.mark.parametrize("missing", ["#N/A", "Unknown", "NULL"])
+def test_a_placeholder_is_nobody(missing):
+    people = assessed(rows=[{"who": missing, "text": text} for text in (PLAN, QUIET)], status=0)
+    assert [(person["person"], person["review"]) for person in people] == [(None, "urgent"), (None, "none")]
+
+
 def test_no_quotes_leaves_no_text():
     assert assessed("--no-quotes")[0]["highlights"]
     assert not any(word in Path(OUT).read_text() for word in ("kill", "were dead", "2009"))

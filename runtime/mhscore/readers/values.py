@@ -7,7 +7,8 @@ from decimal import Decimal
 
 Scalar = str | int | float | bool | None
 
-_NULLS = ("", "null", "none", "nan", "na", "n/a", "\\n")
+_SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!")
+_NULLS = ("", "null", "none", "nan", "na", "n/a", "\\n", "unknown", *_SPREADSHEET_ERRORS)
 
 
 def scalar(value: object) -> Scalar:
