@@ -51,7 +51,7 @@ def evidence(
     """
     from mhscore.batch.plan import Options, plan
     from mhscore.people.run import Run
-    from mhscore.scorer import Scorer, usable_cores
+    from mhscore.scorer import Scorer
 
     if llm and no_quotes:
         raise UsageError("--llm writes from the patient's text, which --no-quotes is meant to leave out.")
@@ -69,12 +69,12 @@ def evidence(
             return scorer, None
         from mhscore.people.writer import Writer
 
-        return scorer, Writer.load(scorer.bundle, scorer.pipeline, threads or usable_cores(), device != "cpu")
+        return scorer, Writer.load(scorer.bundle, scorer.pipeline, scorer.threads, device != "cpu")
 
     outcome = Run(job, chosen, load, progress).finish()
     tally, target = outcome.tally, "standard output" if job.output == "-" else job.output
     notes = {
-        "Records not read, or only in part": tally.records - tally.scored + tally.partly_read,
+        "Records not read, or only in part": tally.unread,
         "Records with no person, each assessed alone": outcome.nameless,
         "Generated summaries that gave way to extractive ones": outcome.fallbacks,
     }

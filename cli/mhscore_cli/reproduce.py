@@ -56,7 +56,7 @@ def evidence(
       mhscore reproduce evidence --data corpora/ --llm --bundle bundles/llm --run 3
     """
     with options.needs_extra("train"):
-        from mhscore.scorer import Scorer, usable_cores
+        from mhscore.scorer import Scorer
         from mhscore_train.reproduce.evidence import run
         from mhscore_train.reproduce.evidence.systems import Systems
 
@@ -65,7 +65,7 @@ def evidence(
     if llm:
         from mhscore.people.writer import Writer
 
-        writer = Writer.load(scorer.bundle, scorer.pipeline, usable_cores(), on_gpu=True)
+        writer = Writer.load(scorer.bundle, scorer.pipeline, scorer.threads, on_gpu=True)
     judges = run.Judges(similarity_model, similarity_layer, inference_model)
     click.echo(run.reproduce(data, output, Systems(scorer, writer=writer, runs=runs), judges, corpus, people))
     click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)

@@ -47,14 +47,16 @@ def export(
 ) -> Bundle:
     """Compile a checkpoint. Nothing is left at `target` unless both graphs agree with `reference`."""
     source = Bundle.open(checkpoint) if (checkpoint / layout.MANIFEST).exists() else None
-    earlier = source and source.manifest
-    spec = earlier.model if earlier else read_spec(checkpoint)
+    spec = source.manifest.model if source else read_spec(checkpoint)
     with new_bundle(target, overwrite) as folder:
-        for name in set(earlier.files) - {layout.ENGINE} if earlier else (layout.CONFIG, layout.TOKENIZER):
-            shutil.copyfile(source.verified(name) if source else checkpoint / name, folder / name)
-        if not earlier:
+        if source:
+            for name in source.manifest.files.keys() - {layout.ENGINE}:
+                shutil.copyfile(source.verified(name), folder / name)
+        else:
+            for name in (layout.CONFIG, layout.TOKENIZER):
+                shutil.copyfile(checkpoint / name, folder / name)
             (folder / layout.WEIGHTS).write_bytes(save(quantise(load_file(checkpoint / layout.WEIGHTS))))
-        if card or not earlier:
+        if card or not source:
             (folder / layout.MODEL_CARD).write_bytes(card.read_bytes() if card else default_card(spec).encode())
         windower = Windower.from_file(folder / layout.TOKENIZER, spec.window)
         sample = check_texts[:: -(-len(check_texts) // _SAMPLED_TEXTS)]

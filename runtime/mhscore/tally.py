@@ -22,12 +22,17 @@ class Tally:
     by_review: dict[str, int] = field(default_factory=lambda: dict.fromkeys(REVIEW_LEVELS, 0))
     not_scored: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def unread(self) -> int:
+        """Records that were not read, or only in part."""
+        return self.records - self.scored + self.partly_read
+
     def rates(self) -> dict[str, float]:
         if not self.records:
             return {}
         counts = {
             "flagged": sum(self.by_review[level] for level in FLAGGED),
-            "unread": self.records - self.scored + self.partly_read,
+            "unread": self.unread,
         }
         return {name: round(number / self.records, 4) for name, number in counts.items()}
 

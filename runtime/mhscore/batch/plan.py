@@ -1,15 +1,19 @@
 """Decide what goes where, and refuse a plan that could destroy or mix up files."""
 
 import os
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.private_files import OWNER_ONLY
 from mhscore.readers.fields import Fields, text_fields
 from mhscore.readers.formats import JSON_LINES
 from mhscore.readers.inputs import STANDARD, Input, is_stream, open_inputs
+from mhscore.records import Record
 
 _FORMATS = {**dict.fromkeys(JSON_LINES, "jsonl"), ".csv": "csv", ".parquet": "parquet"}
 
@@ -33,6 +37,21 @@ class Job:
     @property
     def streams(self) -> bool:
         return self.streamed_in or is_stream(self.output)
+
+    def survey(self) -> int | None:
+        """Check every input, and count their records if each can be counted."""
+        counts = [one.survey() for one in self.inputs]
+        return None if None in counts else sum(filter(None, counts))
+
+    def hashes(self) -> dict[str, str]:
+        return {one.source: one.sha256() for one in self.inputs}
+
+    def records_after(self, done: int) -> Iterator[Record]:
+        return islice(chain.from_iterable(one.records() for one in self.inputs), done, None)
+
+    def open_stream(self) -> BinaryIO:
+        standard = self.output == STANDARD
+        return open(sys.stdout.fileno() if standard else self.output, "wb", closefd=not standard)
 
 
 def check_options(options: Options) -> None:

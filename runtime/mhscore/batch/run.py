@@ -1,10 +1,9 @@
 """Run jobs: to a stream, or to a file that can resume and appears whole."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from time import monotonic
 from typing import BinaryIO
@@ -18,7 +17,7 @@ from mhscore.batch.spool import Spool
 from mhscore.bundle import file_sha256
 from mhscore.errors import MhscoreError
 from mhscore.private_files import beside, publish, refuse_existing, replacing
-from mhscore.readers.inputs import STANDARD, is_stream
+from mhscore.readers.inputs import is_stream
 from mhscore.results import Result
 from mhscore.scorer import Scorer
 from mhscore.tally import Counting, Tally
@@ -43,15 +42,12 @@ def run_jobs(jobs: Sequence[Job], options: Options, load: Callable[[], Scorer], 
     """Every lock is taken and every input checked before the first record is scored."""
     with ExitStack() as stack:
         spools = {job.output: stack.enter_context(Spool(Path(job.output))) for job in jobs if not is_stream(job.output)}
-        totals = [[one.survey() for one in job.inputs] for job in jobs]
+        totals = [job.survey() for job in jobs]
         unfinished = any(not spool.output.exists() or spool.checkpoint_path.exists() for spool in spools.values())
         for spool in spools.values():
             refuse_existing(spool.output, options.overwrite or unfinished)
         scorer = load()
-        runs = [
-            _Run(job, options, scorer, progress, None if None in counts else sum(filter(None, counts)))
-            for job, counts in zip(jobs, totals, strict=True)
-        ]
+        runs = [_Run(job, options, scorer, progress, total) for job, total in zip(jobs, totals, strict=True)]
         # A command that was cut off may already have published some of its files.
         earlier = {run.job.output: unfinished and run.published() for run in runs if run.job.output in spools}
         for output, spool in spools.items():
@@ -86,8 +82,7 @@ class _Run:
 
     def to_stream(self) -> Outcome:
         began = monotonic()
-        standard = self.job.output == STANDARD
-        with open(sys.stdout.fileno() if standard else self.job.output, "wb", closefd=not standard) as stream:
+        with self.job.open_stream() as stream:
             for line in self._lines(0):
                 stream.write(line)
                 stream.flush()
@@ -101,7 +96,7 @@ class _Run:
             resumed, began = self.counting.tally.records, monotonic()
             for line in self._lines(resumed):
                 spool.add(line)
-        if {one.source: one.sha256() for one in self.job.inputs} != self.identity["inputs"]:
+        if self.job.hashes() != self.identity["inputs"]:
             spool.discard()
             raise MhscoreError(
                 f"The input changed during the run, so {spool.output} was not written; run again once it is complete."
@@ -110,7 +105,7 @@ class _Run:
         return Outcome(self.job.output, tally, resumed, monotonic() - began, self._publish(spool, tally), self.scorer.device)
 
     def _lines(self, done: int) -> Iterator[bytes]:
-        records = islice(chain.from_iterable(one.records() for one in self.job.inputs), done, None)
+        records = self.job.records_after(done)
         results = chain.from_iterable(map(self.scorer.score, bursts(records) if self.job.streamed_in else [records]))
         for result in self.progress(results, self.total, done):
             if not self.options.quotes:

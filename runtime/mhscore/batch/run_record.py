@@ -49,7 +49,7 @@ def versions() -> dict[str, str]:
 def identify(job: "Job", options: "Options", scorer: "Scorer") -> dict[str, Any]:
     """All that the results depend on, in the form that JSON gives back."""
     identity = {
-        "inputs": {one.source: one.sha256() for one in job.inputs},
+        "inputs": job.hashes(),
         "bundle": {"id": scorer.bundle.id, "sha256": scorer.bundle.sha256},
         "versions": versions(),
         "device": scorer.device,

@@ -1,12 +1,11 @@
 """Score every record, then assess every person. Each step keeps its own checkpoint, so either can resume."""
 
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import chain, islice, tee
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,7 +18,7 @@ from mhscore.errors import MhscoreError
 from mhscore.people.person import assess
 from mhscore.people.results import Person, decode_person
 from mhscore.private_files import beside, publish, refuse_existing
-from mhscore.readers.inputs import STANDARD, is_stream
+from mhscore.readers.inputs import is_stream
 from mhscore.results import Result
 from mhscore.scorer import Scorer
 from mhscore.tally import Counting, Tally
@@ -60,14 +59,14 @@ class Run:
         with ExitStack() as stack:
             output = Path(stack.enter_context(tempfile.TemporaryDirectory()), "people") if streamed_out else Path(job.output)
             people, records = stack.enter_context(Spool(output)), stack.enter_context(Spool(beside(output, ".records")))
-            counts = [one.survey() for one in job.inputs]
+            total = job.survey()
             refuse_existing(output, options.overwrite)
             scorer, writer = self.load()
             identity = identify(job, options, scorer) | {"language model": writer.model.device if writer else None}
 
             with records.filling(identity, options.overwrite, not job.streamed_in):
-                self._score(records, scorer, bool(writer), None if None in counts else sum(filter(None, counts)))
-            if {one.source: one.sha256() for one in job.inputs} != identity["inputs"]:
+                self._score(records, scorer, bool(writer), total)
+            if job.hashes() != identity["inputs"]:
                 records.discard()
                 raise MhscoreError(f"The input changed during the run, so {job.output} was not written; run again.")
             try:
@@ -84,8 +83,7 @@ class Run:
             outcome = _outcome(devices, tally, map(decode_person, people.lines()))
             records.discard()  # before publishing, so that finished results never have patient text left beside them
             if streamed_out:
-                standard = job.output == STANDARD
-                with open(sys.stdout.fileno() if standard else job.output, "wb", closefd=not standard) as stream:
+                with job.open_stream() as stream:
                     stream.writelines(people.lines())
             else:
                 seconds = records.checkpoint.seconds + people.checkpoint.seconds
@@ -98,7 +96,7 @@ class Run:
 
     def _score(self, spool: Spool, scorer: Scorer, keep_text: bool, total: int | None) -> None:
         done = sum(1 for _ in spool.lines())
-        records, again = tee(islice(chain.from_iterable(one.records() for one in self.job.inputs), done, None))
+        records, again = tee(self.job.records_after(done))
         for result, record in zip(self.progress(scorer.score(records), total, done, "records"), again, strict=True):
             for cited in () if self.options.quotes else result.get("evidence", ()):
                 del cited["quote"]

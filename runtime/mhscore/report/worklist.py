@@ -60,7 +60,7 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
         data,
         f"{tally.records:,} records from {', '.join(run.identity['inputs']) if run else results.name}",
         {name for name, _ in rows.bundles},
-        tally.records - tally.scored + tally.partly_read,
+        tally.unread,
         run.warnings if run else [],
         quotes_only=not inputs,
         compared=earlier is not None,
