@@ -1,8 +1,9 @@
 """`mhscore export`"""
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -11,6 +12,10 @@ from mhscore import layout
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
+
+if TYPE_CHECKING:
+    from mhscore.bundle import Bundle
+    from mhscore_export.language_model import Teach
 
 _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
 
@@ -30,10 +35,23 @@ _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
     "--knowledge", type=click.IntRange(1), default=16, show_default=True, help="How many pieces to write and choose from."
 )
 @click.option("--labelled", type=options.PATH, help="Records with a suicide_risk level, to choose on.  [default: invented ones]")
+@click.option(
+    "--retriever-queries", type=click.IntRange(2, 120), default=60, show_default=True, help="How many the retriever learns from."
+)
+@click.option("--add-retriever", is_flag=True, help="SOURCE is a bundle with a language model: make it ready for batch --llm.")
 @options.fields
 @options.overwrite
 @click.pass_context
-def export(context: click.Context, /, source: Path, output: Path | None, fields: Fields, overwrite: bool, **given: Any) -> None:
+def export(
+    context: click.Context,
+    /,
+    source: Path,
+    output: Path | None,
+    fields: Fields,
+    overwrite: bool,
+    add_retriever: bool,
+    **given: Any,
+) -> None:
     """Compile an encoder or a language model into a bundle.
 
     An encoder's SOURCE is a checkpoint, a bundle or `starter`; it is refused unless it keeps 99% of its labels.
@@ -48,10 +66,16 @@ def export(context: click.Context, /, source: Path, output: Path | None, fields:
     if not (is_encoder or source.is_file() or (source / layout.CONFIG).exists()):
         raise MhscoreError(f"{source} is not a finished checkpoint, a bundle, a Hugging Face folder or a GGUF file.")
     own = {name: value for name, value in given.items() if (name in _ENCODER_OPTIONS) == is_encoder}
+    kind = "an encoder" if is_encoder else "a language model"
+    if add_retriever:
+        own, kind = {"retriever_queries": given["retriever_queries"]}, "--add-retriever"
     for name in sorted(given.keys() - own.keys()):
         if context.get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise UsageError(f"--{name} does not apply to {'an encoder' if is_encoder else 'a language model'}.")
-    (_encoder if is_encoder else _language_model)(source, output, fields, overwrite, **own)
+            raise UsageError(f"--{name.replace('_', '-')} does not apply to {kind}.")
+    if add_retriever:
+        _retriever(source, output, overwrite, **own)
+    else:
+        (_encoder if is_encoder else _language_model)(source, output, fields, overwrite, **own)
 
 
 def _encoder(
@@ -96,6 +120,7 @@ def _language_model(
     quantisation: str,
     knowledge: int,
     labelled: Path | None,
+    retriever_queries: int,
 ) -> None:
     with options.needs_extra("export,llm"):
         from mhscore.bundle import Bundle, LanguageModelComponent
@@ -105,8 +130,27 @@ def _language_model(
     people = labelled_people.from_file(labelled, fields) if labelled else labelled_people.from_passages()
     described = f"{len(people)} people in {labelled.name}" if labelled else f"{len(people)} model-labelled passages"
     output = output or Path("bundles", source.absolute().name.removesuffix(".gguf"))
-    chosen = Source(source, adapter, quantisation), Bundle.open(bundle), Selection(people, described, knowledge)
-    written = add_language_model(*chosen, output, overwrite)
+    base = Bundle.open(bundle)
+    chosen = Source(source, adapter, quantisation), base, Selection(people, described, knowledge)
+    written = add_language_model(*chosen, output, overwrite, _teacher(base, retriever_queries))
     if (model := written.component(LanguageModelComponent)) and model.parity:
         click.echo(f"It diverges from the original by {model.parity['divergence']:.3f} nats a token.")
-    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore evidence INPUT --llm --bundle {output}")
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore batch (or evidence) INPUT --llm --bundle {output}")
+
+
+def _retriever(source: Path, output: Path | None, overwrite: bool, retriever_queries: int) -> None:
+    with options.needs_extra("export,llm"):
+        from mhscore.bundle import Bundle
+        from mhscore_export.language_model import add_retriever
+
+    base, output = Bundle.open(source), output or Path("bundles", source.absolute().name)
+    written = add_retriever(base, _teacher(base, retriever_queries), output, overwrite)
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore batch INPUT --llm --bundle {output}")
+
+
+def _teacher(base: "Bundle", queries: int) -> "Teach":
+    with options.needs_extra("export,llm"):
+        from mhscore.scorer import Scorer
+        from mhscore_train.retriever.teaching import teach_retriever
+
+    return partial(teach_retriever, pipeline=Scorer(base, "cpu").pipeline, queries=queries)

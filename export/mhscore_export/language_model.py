@@ -1,8 +1,8 @@
-"""Add a language model, and the knowledge chosen for it, to a copy of a bundle."""
+"""Add a language model, the knowledge chosen for it and its demonstration retriever to a copy of a bundle."""
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,15 @@ import transformers
 
 from mhscore import layout
 from mhscore.backends.sessions import first_line
-from mhscore.bundle import Bundle, KnowledgeComponent, LanguageModelComponent, new_bundle, write_manifest
+from mhscore.bundle import Bundle, KnowledgeComponent, LanguageModelComponent, RetrieverComponent, new_bundle, write_manifest
+from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError, UsageError
-from mhscore.llm.engine import LanguageModel
+from mhscore.explain.demonstrations import Library
+from mhscore.llm.engine import LanguageModel, load_model
 from mhscore.people.knowledge import LabelledPerson, generate_knowledge, select_knowledge, write_knowledge
 from mhscore.scorer import usable_cores
 from mhscore_export.gguf_file import ELSEWHERE, quantise_gguf, refuse_unsupported, write_gguf
+from mhscore_export.retriever import write_retriever
 
 MOST_DIVERGENCE = 0.25  # mean Kullback-Leibler divergence of the next token, in nats
 _CHECK_TEXTS = (
@@ -41,10 +44,20 @@ class Selection:
     candidates: int
 
 
-def add_language_model(source: Source, base: Bundle, selection: Selection, target: Path, overwrite: bool = False) -> Bundle:
+Teach = Callable[[LanguageModel], tuple[Library, Floats, Floats]]
+
+
+def add_language_model(
+    source: Source, base: Bundle, selection: Selection, target: Path, overwrite: bool = False, teach: Teach | None = None
+) -> Bundle:
     """Nothing is left at `target` unless the quantised model agrees with the original."""
     with new_bundle(target, overwrite) as folder:
-        for name in base.manifest.files.keys() - {layout.LANGUAGE_MODEL, layout.KNOWLEDGE}:
+        for name in base.manifest.files.keys() - {
+            layout.LANGUAGE_MODEL,
+            layout.KNOWLEDGE,
+            layout.RETRIEVER,
+            layout.DEMONSTRATIONS,
+        }:
             shutil.copyfile(base.folder / name, folder / name)
         file = folder / layout.LANGUAGE_MODEL
         parity: dict[str, float] = {}
@@ -61,8 +74,21 @@ def add_language_model(source: Source, base: Bundle, selection: Selection, targe
             base.encoder,
             LanguageModelComponent(layout.LANGUAGE_MODEL, os.path.basename(os.path.abspath(source.path)), parity),
             KnowledgeComponent(layout.KNOWLEDGE, selection.described),
+            *([write_retriever(folder, *teach(compiled))] if teach else []),
         )
         # The encoder is unchanged, so marks made on the base bundle's scores still hold.
+        origins = (*base.manifest.calibrated_from, base.id)
+        write_manifest(folder, replace(base.manifest, components=components, calibrated_from=origins))
+    return Bundle.open(target)
+
+
+def add_retriever(base: Bundle, teach: Teach, target: Path, overwrite: bool = False) -> Bundle:
+    """For a bundle that has a language model already. Its knowledge stays as it was chosen."""
+    with new_bundle(target, overwrite) as folder:
+        for name in base.manifest.files:
+            shutil.copyfile(base.folder / name, folder / name)
+        retriever = write_retriever(folder, *teach(load_model(base, usable_cores(), on_gpu=True)))
+        components = (*(one for one in base.manifest.components if not isinstance(one, RetrieverComponent)), retriever)
         origins = (*base.manifest.calibrated_from, base.id)
         write_manifest(folder, replace(base.manifest, components=components, calibrated_from=origins))
     return Bundle.open(target)

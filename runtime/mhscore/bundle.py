@@ -40,12 +40,17 @@ class LanguageModelComponent(msgspec.Struct, frozen=True, tag="language_model"):
     parity: dict[str, float]  # empty for a GGUF file that came ready-made
 
 
+class RetrieverComponent(msgspec.Struct, frozen=True, tag="retriever"):
+    graph: str
+    library: str
+
+
 class KnowledgeComponent(msgspec.Struct, frozen=True, tag="knowledge"):
     file: str
     chosen_on: str
 
 
-Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent
+Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent | RetrieverComponent
 Kind = TypeVar("Kind", bound=Component)
 
 

@@ -1,7 +1,7 @@
 """A GGUF model that answers many prompts together. It serves one thread at a time."""
 
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -60,23 +60,25 @@ class LanguageModel:
         """Rounding depends on what is cached, so call this wherever a result must not depend on earlier work."""
         self._sequences.clear()
 
-    def generate(self, prompts: Sequence[Tokens], most_tokens: int, grammar: str = "", seed: int | None = None) -> list[Reply]:
-        """Take the likeliest token each time; or, given a seed, sample at temperature 1. `grammar` is in GBNF."""
+    def generate(
+        self, prompts: Sequence[Tokens], most_tokens: int, grammar: str = "", seed: int | None = None, temperature: float = 1.0
+    ) -> list[Reply]:
+        """Take the likeliest token each time; or, given a seed, sample. `grammar` is in GBNF."""
         replies: list[Reply] = []
         for wave in self._waves(prompts, most_tokens):
             with ExitStack() as stack:
                 seeds = (None if seed is None else seed + len(replies) + at for at in range(len(wave)))
-                replies += self._generate(wave, [self._sampler(grammar, own, stack) for own in seeds], most_tokens)
+                replies += self._generate(wave, [self._sampler(grammar, own, temperature, stack) for own in seeds], most_tokens)
         return replies
 
-    def next_logits(self, prompts: Sequence[Tokens]) -> Iterator[Floats]:
+    def next_logits(self, prompts: Iterable[Tokens]) -> Iterator[Floats]:
         for wave in self._waves(prompts, 0):
             self._sequences.start(wave)
             self._sequences.step((sequence, prompt[-1]) for sequence, prompt in enumerate(wave))
             rows = (llama.llama_get_logits_ith(self._context, row) for row in range(len(wave)))
             yield from [np.ctypeslib.as_array(row, (self.vocabulary.size,)).copy() for row in rows]
 
-    def choose(self, prompts: Sequence[Tokens], choices: Sequence[str]) -> Floats:
+    def choose(self, prompts: Iterable[Tokens], choices: Sequence[str]) -> Floats:
         """A row of probabilities for each prompt, read from each choice's first token. A model cannot refuse this."""
         firsts = [self.vocabulary.first_token(choice) for choice in choices]
         if len(set(firsts)) < len(firsts):
@@ -100,7 +102,7 @@ class LanguageModel:
                 written[sequence].append(token)
         return [Reply(self.vocabulary.text(tokens), sequence not in going) for sequence, tokens in enumerate(written)]
 
-    def _sampler(self, grammar: str, seed: int | None, stack: ExitStack) -> Any:
+    def _sampler(self, grammar: str, seed: int | None, temperature: float, stack: ExitStack) -> Any:
         chain = llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params())
         stack.callback(llama.llama_sampler_free, chain)
         if grammar:
@@ -111,10 +113,11 @@ class LanguageModel:
             llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_greedy())
         else:
             llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_top_k(_LIKELIEST))
+            llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_temp(temperature))
             llama.llama_sampler_chain_add(chain, llama.llama_sampler_init_dist(seed))
         return chain
 
-    def _waves(self, prompts: Sequence[Tokens], most_tokens: int) -> Iterator[list[Tokens]]:
+    def _waves(self, prompts: Iterable[Tokens], most_tokens: int) -> Iterator[list[Tokens]]:
         """Runs of prompts that fit in the cache together, with their replies."""
         wave: list[Tokens] = []
         used = 0

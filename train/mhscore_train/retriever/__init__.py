@@ -1,0 +1,1 @@
+"""A demonstration retriever in the manner of UDR (Li et al., 2023)."""
