@@ -28,6 +28,7 @@ Item = TypeVar("Item")
 )
 @options.fields
 @options.keep
+@click.option("--llm", is_flag=True, help="Let the bundle's language model write the explanations of flagged records.")
 @options.no_quotes
 @click.option("--note-nlp", is_flag=True, help="Write the OMOP NOTE_NLP table, as CSV.")
 @options.bundle
@@ -43,6 +44,7 @@ def batch(
     output: str | None,
     fields: Fields,
     keep: tuple[str, ...],
+    llm: bool,
     no_quotes: bool,
     note_nlp: bool,
     bundle: str | None,
@@ -59,6 +61,7 @@ def batch(
     \b
       mhscore batch notes.jsonl
       mhscore batch export.csv --text-field "Free text" --keep-field ward -o scores.csv
+      mhscore batch notes.jsonl --llm --bundle bundles/llm
       echo '{"text": "Low most days. Denies SI."}' | mhscore batch -
 
     Exit status: 0 all scored; 3 finished, some not scored; 2 wrong usage; 1 could not run, or nothing scored.
@@ -67,11 +70,12 @@ def batch(
     from mhscore.batch.run import run_jobs
     from mhscore.scorer import Scorer
 
+    options.check_llm(llm, no_quotes)
     chosen = Options(replace(fields, keep=keep), not no_quotes, note_nlp, overwrite, mode)
     jobs = plan(inputs, output, chosen)
     context.meta["streaming"] = any(job.streams for job in jobs)
     tallies = []
-    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads), progress):
+    for outcome in run_jobs(jobs, chosen, lambda: Scorer.load(bundle, device, threads, llm), progress):
         click.echo("\n".join(summary(outcome)), err=True)
         tallies.append(outcome.tally)
     context.exit(exit_status(tallies))

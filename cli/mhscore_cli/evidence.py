@@ -53,8 +53,7 @@ def evidence(
     from mhscore.people.run import Run
     from mhscore.scorer import Scorer
 
-    if llm and no_quotes:
-        raise UsageError("--llm writes from the patient's text, which --no-quotes is meant to leave out.")
+    options.check_llm(llm, no_quotes)
     if len(inputs) > 1 and not output:
         raise UsageError("A person's records may lie in several inputs, so name one output with -o.")
     chosen = Options(fields, not no_quotes, overwrite=overwrite, mode=mode)

@@ -57,6 +57,11 @@ def fields(command: Callable[..., None]) -> Callable[..., None]:
     return with_fields
 
 
+def check_llm(llm: bool, no_quotes: bool) -> None:
+    if llm and no_quotes:
+        raise UsageError("--llm writes from the patient's text, which --no-quotes is meant to leave out.")
+
+
 def check_output(output: Path, inputs: list[Path | str | None], overwrite: bool) -> None:
     if output.exists() and any(name and Path(name).exists() and output.samefile(name) for name in inputs):
         raise UsageError(f"{output} is an input, so it cannot be the output.")

@@ -21,6 +21,7 @@ class Explanation(TypedDict):
     text: str
     score: float
     evidence: list[int]
+    by: NotRequired[str]  # "language_model", where it is not built in
 
 
 class Unread(TypedDict):

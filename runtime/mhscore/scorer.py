@@ -5,12 +5,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from mhscore.backends.choice import choose
 from mhscore.bundle import Bundle
 from mhscore.readers.markup import extracted
 from mhscore.records import Problem, Record
 from mhscore.results import Result
+
+if TYPE_CHECKING:
+    from mhscore.explain.generated import GeneratedExplainer
 
 _TASKS_AHEAD_A_THREAD = 2
 _FIRST_TASK = 1_000  # characters
@@ -20,20 +24,34 @@ _RECORD_OVERHEAD = 20  # in characters of text
 class Scorer:
     """Scores text with one bundle. It may be shared between threads."""
 
-    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None) -> None:
+    def __init__(self, bundle: Bundle, device: str = "auto", threads: int | None = None, llm: bool = False) -> None:
         self.bundle = bundle
         self.threads = threads or usable_cores()
         self.back_end = choose(bundle, device, self.threads)
         self.pipeline = self.back_end.pipeline
         self.device = self.back_end.device
+        self.explainer: GeneratedExplainer | None = None
+        if llm:
+            from mhscore.explain import generated  # it needs the llm extra
+
+            self.explainer = generated.GeneratedExplainer(bundle, self.pipeline, self.threads, device != "cpu")
 
     @classmethod
-    def load(cls, bundle: str | os.PathLike[str] | None = None, device: str = "auto", threads: int | None = None) -> "Scorer":
-        """Open a bundle's folder, or the starter. Raises `MhscoreError` if it is damaged or cannot run here."""
-        return cls(Bundle.open(bundle), device, threads)
+    def load(
+        cls, bundle: str | os.PathLike[str] | None = None, device: str = "auto", threads: int | None = None, llm: bool = False
+    ) -> "Scorer":
+        """Open a bundle's folder, or the starter. Raises `MhscoreError` if it is damaged or cannot run here.
+
+        With `llm`, the bundle's language model writes the explanations of flagged texts.
+        """
+        return cls(Bundle.open(bundle), device, threads, llm)
 
     def score(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         """Yield one result for each text, in order. A text that cannot be read gives a `not_scored` result."""
+        results = self._labelled(texts)
+        yield from map(self.explainer.improved, results) if self.explainer else results
+
+    def _labelled(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         records = (_as_record(text, line) for line, text in enumerate([texts] if isinstance(texts, str) else texts, 1))
         workers, characters = self.back_end.pace
         tasks = _tasks(records, characters)

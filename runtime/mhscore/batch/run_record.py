@@ -53,6 +53,7 @@ def identify(job: "Job", options: "Options", scorer: "Scorer") -> dict[str, Any]
         "bundle": {"id": scorer.bundle.id, "sha256": scorer.bundle.sha256},
         "versions": versions(),
         "device": scorer.device,
+        "language model": scorer.explainer and [scorer.explainer.model.device, version("llama-cpp-python")],
         "options": {
             "order": [one.source for one in job.inputs],
             "fields": options.fields,

@@ -30,10 +30,10 @@ def expected_reciprocal_ranks(relevances: Sequence[float]) -> list[float]:
     return ranks
 
 
-def rank(candidates: Floats, relevances: Sequence[float]) -> list[tuple[int, float]]:
+def rank(candidates: Floats, relevances: Sequence[float], as_generated: bool = False) -> list[tuple[int, float]]:
     """Return each candidate's index, best first, with its marginal value rescaled to lie between 0 and 1."""
     # The paper takes candidates in the order generated, where the first nearly always wins.
-    order = sorted(range(len(relevances)), key=lambda index: -relevances[index])
+    order = sorted(range(len(relevances)), key=lambda index: index if as_generated else -relevances[index])
     gains = dict(zip(order, expected_reciprocal_ranks([relevances[index] for index in order]), strict=True))
     values, overlap, ranked = dict(gains), np.zeros(len(order), np.float32), []
     while gains:

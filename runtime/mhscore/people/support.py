@@ -13,7 +13,7 @@ from mhscore.scoring.pipeline import Pipeline
 _LEAST_WORDS = 6
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ness|ing|ed|es|ly|s|e|y)$")
-_REFUSAL = re.compile(
+REFUSAL = re.compile(
     r"\bI(?:['’]m| am| cannot| can['’]t| won['’]t) (?:sorry|unable|not able|help|provide|assist)|\bas an AI\b", re.I
 )
 _STATED_RISK = re.compile(
@@ -22,7 +22,7 @@ _STATED_RISK = re.compile(
     re.I,
 )
 # Words that report a statement without adding a fact.
-_PLAIN_WORDS = """a about according additionally after again also although am an and another any appears are as at be because been
+PLAIN_WORDS = """a about according additionally after again also although am an and another any appears are as at be because been
 before being believes both but by can cannot considering contemplating could currently describes did do does due during each even
 evidence experiencing expresses feel feeling felt for from further furthermore had has have having he her hers herself him himself
 his how however if in including indicates individual into is it its life like made may mentions moreover no not notes of on or out
@@ -33,16 +33,16 @@ acknowledges adds admits disclosed explained indicating reveals shared specifica
 low moderate high level suicide suicidal ideation end ending die death dead"""
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     return {word if word.isdigit() else _ENDING.sub("", word)[:6] for word in _WORD.findall(text.lower())}
 
 
-_REPORTING = _stems(_PLAIN_WORDS)
+_REPORTING = stems(PLAIN_WORDS)
 
 
 def fault(summary: str, most_words: int, label: str, highlights: Sequence[Highlight], pipeline: Pipeline) -> str | None:
     """Why the summary cannot stand: `refused`, `malformed`, `contradicts_label` or `unsupported`."""
-    if _REFUSAL.search(summary):
+    if REFUSAL.search(summary):
         return "refused"
     quotes = [highlight["quote"] for highlight in highlights]
     read, *sources = pipeline.score_all(map(Record, (summary, *quotes)))
@@ -54,7 +54,7 @@ def fault(summary: str, most_words: int, label: str, highlights: Sequence[Highli
     supported = {_claim(finding, one["assertion"]) for one in highlights for finding in one["findings"]}
     supported.update(*map(_claims, sources))
     named = (PHRASES[finding] for finding, assertion in supported if finding and assertion in ("present", "past"))
-    if _claims(read) - supported or _stems(summary) - _REPORTING - _stems(" ".join((*quotes, *named))):
+    if _claims(read) - supported or stems(summary) - _REPORTING - stems(" ".join((*quotes, *named))):
         return "unsupported"
     return None
 

@@ -27,15 +27,15 @@ class Case:
     submitted: bool = False  # it needs highlights and a summary even with no gold ones
 
 
-def _rows(path: Path, *columns: str) -> list[dict[str, str]]:
-    table = pd.read_csv(path, dtype=str, na_filter=False, encoding_errors="replace")
+def table_rows(path: Path, *columns: str, separator: str = ",") -> list[dict[str, str]]:
+    table = pd.read_csv(path, sep=separator, dtype=str, na_filter=False, encoding_errors="replace")
     if missing := [column for column in columns if column not in table]:
         raise MhscoreError(f"{path} lacks the columns {', '.join(missing)}.")
     return list(table.to_dict("records"))
 
 
 def cssrs_gaur(folder: Path) -> Iterator[Case]:
-    for row in _rows(folder / "500_Reddit_users_posts_labels.csv", "User", "Post", "Label"):
+    for row in table_rows(folder / "500_Reddit_users_posts_labels.csv", "User", "Post", "Label"):
         yield Case(row["User"], {str(at): post for at, post in enumerate(_gaur_posts(row["Post"]))}, _GAUR_LEVELS[row["Label"]])
 
 
@@ -48,7 +48,7 @@ def _gaur_posts(cell: str) -> list[str]:
 
 def irf(folder: Path, split: str = "test") -> Iterator[Case]:
     """Spans that are not verbatim are left out."""
-    for number, row in enumerate(_rows(folder / f"{split}_data.csv", "text", "belong_exp", "burden_exp")):
+    for number, row in enumerate(table_rows(folder / f"{split}_data.csv", "text", "belong_exp", "burden_exp")):
         spans = (row[f"{factor}_exp"].strip() for factor in ("belong", "burden"))
         yield Case(str(number), {"0": row["text"]}, spans=tuple(span for span in spans if span and span in row["text"]))
 
@@ -56,7 +56,7 @@ def irf(folder: Path, split: str = "test") -> Iterator[Case]:
 def imhi(folder: Path) -> Iterator[Case]:
     """An expert wrote these explanations, whatever their column is called."""
     for name in ("DR", "CAMS", "dreaddit"):
-        for number, row in enumerate(_rows(folder / f"{name}.csv", "query", "gpt-3.5-turbo")):
+        for number, row in enumerate(table_rows(folder / f"{name}.csv", "query", "gpt-3.5-turbo")):
             if post := _IMHI_POST.search(row["query"]):
                 yield Case(f"{name} {number}", {"0": post[1]}, summary=row["gpt-3.5-turbo"].rpartition("Reasoning:")[2].strip())
 
@@ -65,10 +65,10 @@ def umd(folder: Path) -> Iterator[Case]:
     """posts.csv and labels.csv, and gold.json in the submission format if there is one. The task used one forum's posts."""
     gold: dict[str, Any] = json.loads((folder / "gold.json").read_bytes()) if (folder / "gold.json").exists() else {}
     posts: dict[str, dict[str, str]] = {}
-    for row in _rows(folder / "posts.csv", "post_id", "user_id", "subreddit", "post_title", "post_body"):
+    for row in table_rows(folder / "posts.csv", "post_id", "user_id", "subreddit", "post_title", "post_body"):
         if row["subreddit"] == "SuicideWatch":
             posts.setdefault(row["user_id"], {})[row["post_id"]] = f"{row['post_title']} {row['post_body']}"
-    for row in _rows(folder / "labels.csv", "user_id", "label"):
+    for row in table_rows(folder / "labels.csv", "user_id", "label"):
         if (person := row["user_id"]) in posts and row["label"] in _UMD_LEVELS:
             own = gold.get(person, {})
             spans = tuple(span for post in own.get("posts", ()) for span in post["highlights"])
