@@ -2,6 +2,7 @@
 
 MANIFEST = "manifest.json"  # marks a bundle
 SPEC = "checkpoint.json"  # marks a checkpoint
+CLASSIFIER_SPEC = "classifier.json"  # marks the checkpoint of a paper's model, and names its family
 CONFIG = "config.json"
 TOKENIZER = "tokenizer.json"
 WEIGHTS = "weights.safetensors"

@@ -1,7 +1,7 @@
 """A TOML recipe: what to start from, what to learn from, and how."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,6 +13,7 @@ BUILD = Path(__file__).with_name("build")
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Count = Annotated[int, Meta(gt=0)]
+Kind = TypeVar("Kind")
 
 
 class Corpus(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,13 +55,27 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     thresholds: dict[str, float] = {}
 
 
-def load_recipe(name: str) -> tuple[Recipe, Path]:
-    """Return a recipe file, or the built-in recipe of that name, with the folder that its paths start from."""
-    path = Path(name) if Path(name).is_file() else BUILD / f"{name}.toml"
-    if not path.is_file():
-        built_in = ", ".join(sorted(recipe.stem for recipe in BUILD.glob("*.toml")))
-        raise MhscoreError(f"{name} is neither a file nor a built-in recipe ({built_in}).")
+def find_recipe(name: str) -> Path:
+    """A recipe file, or the built-in recipe of that name."""
+    built_in = {path.stem: path for pattern in ("*.toml", "*/*.toml") for path in BUILD.glob(pattern)}
+    if not Path(name).is_file() and name not in built_in:
+        raise MhscoreError(f"{name} is neither a file nor a built-in recipe ({', '.join(sorted(built_in))}).")
+    return Path(name) if Path(name).is_file() else built_in[name]
+
+
+def decode_recipe(path: Path, kind: type[Kind]) -> Kind:
     try:
-        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=Recipe), path.parent
+        return msgspec.toml.decode(path.read_text("utf-8-sig"), type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise MhscoreError(f"The recipe {name} is not valid: {error}.") from None
+        raise MhscoreError(f"The recipe {path} is not valid: {error}.") from None
+
+
+def load_recipe(name: str) -> tuple[Recipe, Path]:
+    """Return a recipe with the folder that its paths start from."""
+    path = find_recipe(name)
+    return decode_recipe(path, Recipe), path.parent
+
+
+def located(name: str, recipe_folder: Path) -> str:
+    """A path from the recipe's folder, if there is one; otherwise a name."""
+    return str((recipe_folder / name).absolute()) if name != "starter" and (recipe_folder / name).exists() else name

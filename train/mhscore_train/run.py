@@ -19,7 +19,7 @@ from mhscore_train.distil import taught
 from mhscore_train.examples import Example
 from mhscore_train.loop import STATE, fit
 from mhscore_train.original import nearest_tokens
-from mhscore_train.recipe import Corpus, Recipe
+from mhscore_train.recipe import Corpus, Recipe, located
 from mhscore_train.targets import make_item
 
 _LANGUAGES = Corpus("languages", credit="Invented for this project; model-written and model-labelled")
@@ -36,7 +36,7 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         raise MhscoreError(f"{folder} is a bundle; name another folder for the checkpoint.")
     if (folder / layout.SPEC).exists() and not (folder / STATE).exists() and not overwrite:
         raise MhscoreError(f"{folder} holds a finished checkpoint; pass --overwrite to replace it.")
-    start = _located(recipe.start, recipe_folder)
+    start = located(recipe.start, recipe_folder)
     # Every model must learn which text it cannot read.
     knows_languages = is_trained(start) or any(corpus.loader == "passages" and not corpus.path for corpus in recipe.corpus)
     entries = [*recipe.corpus, *([] if knows_languages else [_LANGUAGES])]
@@ -48,9 +48,9 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
 
     if recipe.training.keep < 1 and not is_trained(start):
         raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
-    if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
+    if recipe.teacher and not is_trained(located(recipe.teacher, recipe_folder)):
         raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
-    teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
+    teacher = load_checkpoint(located(recipe.teacher, recipe_folder)) if recipe.teacher else None
     torch.manual_seed(recipe.seed)
     checkpoint = load_checkpoint(start, to_train=True)
     checkpoint = replace(checkpoint, spec=_describe(recipe, checkpoint.spec, is_trained(start), chosen))
@@ -75,10 +75,6 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     checkpoint.save(folder)
     (folder / STATE).unlink(missing_ok=True)
     return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})
-
-
-def _located(name: str, recipe_folder: Path) -> str:
-    return str(recipe_folder / name) if name != "starter" and (recipe_folder / name).is_dir() else name
 
 
 def _name(corpus: Corpus) -> str:

@@ -1,0 +1,28 @@
+"""Open the compiled files of a chunk classifier."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from mhscore import layout
+from mhscore.bundle import Bundle, ChunkClassifierComponent
+from mhscore.classifiers.chunked import ChunkClassifier, ChunkModel
+from mhscore.classifiers.graph import ChunkGraph, GraphModel
+from mhscore.classifiers.spec import ChunkSpec
+from mhscore.classifiers.trees import CompiledTrees, TreesModel
+
+
+def open_chunk_classifier(bundle: Bundle, component: ChunkClassifierComponent, threads: int) -> ChunkClassifier:
+    classifier = ChunkClassifier(component.spec, open_model(component.spec, bundle.verified, bundle.manifest.files, threads))
+    classifier.replay_reference(bundle.verified(layout.CLASSIFIER_REFERENCE))
+    return classifier
+
+
+def open_model(spec: ChunkSpec, file: Callable[[str], Path], hashes: Mapping[str, str], threads: int) -> ChunkModel:
+    if spec.family in ("prompt", "lora"):
+        from mhscore.classifiers.prompted import PromptedModel
+
+        return PromptedModel(file(layout.CLASSIFIER_GGUF), spec, threads)
+    graph = ChunkGraph(file(layout.CLASSIFIER_GRAPH), file(layout.CLASSIFIER_TOKENIZER))
+    if spec.family == "encoder":
+        return GraphModel(graph, spec.targets)
+    return TreesModel(graph, CompiledTrees(file(layout.CLASSIFIER_TREES), hashes[layout.CLASSIFIER_TREES], spec.targets))

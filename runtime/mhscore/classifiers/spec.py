@@ -1,0 +1,31 @@
+"""The description of a chunk classifier that its checkpoint and its bundle share."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from mhscore.spec import Source
+
+Pooling = Literal["max", "mean"]
+Reading = Literal["logits", "reply"]
+
+TEXT_PLACE = "{text}"
+
+
+class Prompt(Struct, frozen=True, forbid_unknown_fields=True):
+    question: str  # holds TEXT_PLACE once
+    answers: tuple[str, ...] = ()  # one for each level; digits if none are given
+    opening: str = ""  # starts the reply when logits are read
+
+
+class ChunkSpec(Struct, frozen=True):
+    family: Literal["encoder", "trees", "prompt", "lora"]
+    name: str
+    start: str
+    targets: tuple[str, ...]
+    chunk_words: int
+    pooling: Pooling
+    sources: tuple[Source, ...] = ()
+    prompts: dict[str, Prompt] = {}
+    reading: Reading = "logits"
+    chosen: dict[str, dict[str, float]] = {}  # by target, what the grid search picked
