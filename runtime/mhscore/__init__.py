@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from mhscore.errors import MhscoreError
-from mhscore.records import Record
+from mhscore.records import Record, Turn
 
 if TYPE_CHECKING:
     from mhscore.scorer import Scorer
 
 __version__ = "0.2.0"
-__all__ = ["MhscoreError", "Record", "Scorer", "__version__"]
+__all__ = ["MhscoreError", "Record", "Scorer", "Turn", "__version__"]
 
 
 def __getattr__(name: str) -> object:

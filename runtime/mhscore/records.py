@@ -1,10 +1,11 @@
 """A record on its way in, and the reasons that text may go unread."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_CHARACTERS = 2_500_000
+MAX_TURNS = 20_000
 
 REASONS = {
     "empty": "The text is empty or holds no words.",
@@ -19,6 +20,8 @@ REASONS = {
     "unsupported_format": "The note is in a format that cannot be read.",
     "withdrawn": "The note is marked as entered in error or superseded.",
     "missing_part": "A part of the note is missing from the export.",
+    "two_texts": "The record holds both text and turns, and its turns were not read; name one with --text-field.",
+    "patient_absent": "The speaker named as the patient never speaks.",
     "model_fault": "The model gave no usable output for this text.",
 }
 
@@ -35,6 +38,12 @@ class Problem:
         return self.detail or REASONS[self.reason]
 
 
+class Turn(NamedTuple):
+    speaker: str | None
+    text: str
+    problem: Problem | None = None
+
+
 @dataclass(frozen=True)
 class Record:
     text: str = ""
@@ -47,3 +56,14 @@ class Record:
     markup: str | None = None  # what `text` was extracted from
     problem: Problem | None = None  # none of it can be read
     gaps: tuple[tuple[int, Problem], ...] = ()  # offsets at which something is missing
+    turns: Sequence[Turn] | None = None  # a conversation, in place of `text`
+    patient_speaker: str | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """What evidence points into: each turn, or the one text."""
+        return [self.text] if self.turns is None else [turn.text for turn in self.turns]
+
+    @property
+    def size(self) -> int:
+        return len(self.text) if self.turns is None else sum(map(len, self.texts))

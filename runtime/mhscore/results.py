@@ -5,6 +5,7 @@ from typing import Any, NotRequired, TypedDict
 import msgspec
 
 SCHEMA_VERSION = 1
+NO_SPEAKER = "(no speaker)"
 
 
 class Evidence(TypedDict):
@@ -15,6 +16,9 @@ class Evidence(TypedDict):
     end: int
     quote: NotRequired[str]
     probability: float
+    turn: NotRequired[int]
+    speaker: NotRequired[str]
+    about: NotRequired[str]  # the patient, where another speaker reports on them
 
 
 class Explanation(TypedDict):
@@ -27,6 +31,22 @@ class Unread(TypedDict):
     start: int
     end: int
     reason: str
+    turn: NotRequired[int]
+
+
+class TurnResult(TypedDict):
+    speaker: str
+    status: str
+    review: str
+    scores: NotRequired[dict[str, dict[str, Any]]]
+    reason: NotRequired[str]
+
+
+class SpeakerResult(TypedDict):
+    review: str
+    priority: float
+    scores: dict[str, dict[str, Any]]
+    explanations: list[Explanation]
 
 
 class Result(TypedDict):
@@ -49,9 +69,22 @@ class Result(TypedDict):
     evidence: NotRequired[list[Evidence]]
     explanations: NotRequired[list[Explanation]]
     unread: NotRequired[list[Unread]]
+    subject: NotRequired[str]  # the speaker whose scores a conversation takes
+    speakers: NotRequired[dict[str, SpeakerResult]]
+    turns: NotRequired[list[TurnResult]]
 
 
 decode_result = msgspec.json.Decoder(Result).decode
+
+
+def own_evidence(result: Result) -> list[Evidence]:
+    """The evidence about the person whom the record's scores describe."""
+    return [cited for cited in result.get("evidence", []) if cited.get("about", cited.get("speaker")) == result.get("subject")]
+
+
+def remove_quotes(result: Result) -> None:
+    for cited in result.get("evidence", ()):
+        del cited["quote"]
 
 
 def rounded(probability: float) -> float:

@@ -8,6 +8,7 @@ from itertools import chain
 
 from mhscore.backends.choice import choose
 from mhscore.bundle import Bundle
+from mhscore.classifiers.load import load_classifier
 from mhscore.readers.markup import extracted
 from mhscore.records import Problem, Record
 from mhscore.results import Result
@@ -24,7 +25,7 @@ class Scorer:
         self.bundle = bundle
         self.threads = threads or usable_cores()
         self.back_end = choose(bundle, device, self.threads)
-        self.pipeline = self.back_end.pipeline
+        self.pipeline = self.back_end.pipeline.with_classifier(load_classifier(bundle, self.threads))
         self.device = self.back_end.device
 
     @classmethod
@@ -47,7 +48,7 @@ class Scorer:
         try:
             for task in chain((first, second), tasks):
                 # A very long record counts as many tasks, so that memory holds only a few of them at once.
-                weight = max(sum(len(record.text) for record in task) // characters, 1)
+                weight = max(sum(record.size for record in task) // characters, 1)
                 running.append((pool.submit(self.pipeline.score_all, task), weight))
                 ahead += weight
                 while running and (running[0][0].done() or (len(running) > 1 and ahead > _TASKS_AHEAD_A_THREAD * workers)):
@@ -66,7 +67,7 @@ def _tasks(records: Iterable[Record], most_characters: int) -> Iterator[list[Rec
     size, wanted = 0, _FIRST_TASK
     for record in records:
         task.append(record)
-        if (size := size + len(record.text) + _RECORD_OVERHEAD) >= wanted:
+        if (size := size + record.size + _RECORD_OVERHEAD) >= wanted:
             yield task
             task, size, wanted = [], 0, min(wanted * 5 // 4, most_characters)
     if task:

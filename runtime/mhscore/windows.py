@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from mhscore.records import Turn
 from mhscore.sentences import Span, has_line_break, split_sentences
 
 MAX_SENTENCE_TOKENS = 160
@@ -24,11 +25,14 @@ class WindowSpec:
     body: int = 128
     before: int = 32
     after: int = 10
+    turn_token: int | None = None  # marks a change of speaker, in a model that was trained on conversations
 
     @property
     def longest(self) -> int:
         """The most tokens that a window can hold."""
-        return max(self.body + self.before, MAX_SENTENCE_TOKENS + 1) + 2 * self.before + self.after + 2
+        return (
+            max(self.body + self.before, MAX_SENTENCE_TOKENS + 1) + 2 * self.before + self.after + 2 + 2 * bool(self.turn_token)
+        )
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,27 @@ class Windower:
             tokens.append(ids)
         return spans, tokens
 
+    def conversation(self, turns: Sequence[Turn]) -> tuple[list[int], list[Span], list[list[int]]]:
+        """Return each sentence's turn, its span within that turn, and its token ids. Names never reach the model."""
+        assert self.spec.turn_token is not None
+        places: list[int] = []
+        spans: list[Span] = []
+        tokens: list[list[int]] = []
+        previous = None
+        for index, (speaker, text, _) in enumerate(turns):
+            own_spans, own_tokens = self.sentences(text)
+            if not own_spans:
+                continue
+            if speaker is None or speaker != previous:
+                own_tokens[0].insert(0, self.spec.turn_token)
+            elif turns[places[-1]].text[spans[-1].end - 1] not in ".!?":
+                tokens[-1].append(self.spec.end_token)
+            previous = speaker
+            places += [index] * len(own_spans)
+            spans += own_spans
+            tokens += own_tokens
+        return places, spans, tokens
+
     def windows(self, tokens: Sequence[list[int]]) -> list[Window]:
         ids = list(chain.from_iterable(tokens))
         edges = list(accumulate(map(len, tokens), initial=0))
@@ -119,11 +144,16 @@ class Windower:
 
     def _window(self, ids: list[int], edges: list[int], first: int, last: int) -> Window:
         """Add context: whole sentences before, so an answer keeps its question, and a short answer after."""
+        spoken = ids[0] == self.spec.turn_token
+        # In a group, other people's answers may lie between a short answer and its question.
+        reach = self.spec.before * (1 + (spoken and edges[first + 1] - edges[first] <= self.spec.after))
         lead = max(first - 1, 0)
-        while lead > 0 and edges[first] - edges[lead - 1] <= self.spec.before:
+        while lead > 0 and edges[first] - edges[lead - 1] <= reach:
             lead -= 1
         start = max(edges[lead], edges[first] - 2 * self.spec.before)
         answered = last + 1 < len(edges) and edges[last + 1] - edges[last] <= self.spec.after
         stop = edges[last + answered]
-        bounds = [edge - start + 1 for edge in edges[first : last + 1]]
-        return Window([self.spec.start_token, *ids[start:stop], self.spec.end_token], bounds)
+        # Without a mark, the middle of a long turn would be read as a note about the patient.
+        opening = [self.spec.start_token, *([ids[0]] if spoken and ids[start] != ids[0] else [])]
+        bounds = [edge - start + len(opening) for edge in edges[first : last + 1]]
+        return Window([*opening, *ids[start:stop], self.spec.end_token], bounds)

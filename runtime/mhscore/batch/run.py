@@ -18,7 +18,7 @@ from mhscore.bundle import file_sha256
 from mhscore.errors import MhscoreError
 from mhscore.private_files import beside, publish, refuse_existing, replacing
 from mhscore.readers.inputs import is_stream
-from mhscore.results import Result
+from mhscore.results import Result, remove_quotes
 from mhscore.scorer import Scorer
 from mhscore.tally import Counting, Tally
 from mhscore.writers.delimited import write_csv
@@ -109,8 +109,7 @@ class _Run:
         results = chain.from_iterable(map(self.scorer.score, bursts(records) if self.job.streamed_in else [records]))
         for result in self.progress(results, self.total, done):
             if not self.options.quotes:
-                for cited in result.get("evidence", ()):
-                    del cited["quote"]
+                remove_quotes(result)
             self.counting.add(result)
             yield msgspec.json.encode(result) + b"\n"
 

@@ -22,7 +22,7 @@ class Explainer:
 
     def explain(self, cited: Sequence[Cited], vectors: Floats) -> list[Explanation]:
         groups: dict[str, list[int]] = {}
-        for index, (_, signal, evidence) in enumerate(cited):
+        for index, (_, _, signal, evidence) in enumerate(cited):
             if signal or "depression" in evidence["supports"]:
                 groups.setdefault(wording.sentence(evidence["finding"], evidence["assertion"], signal), []).append(index)
         if not groups:

@@ -39,8 +39,10 @@ _CONSEQUENCES = {
     "anxiety": "which points to anxiety",
     "stress": "which points to stress",
     "hopelessness": "which merits review",
+    "phq4": "which points to a PHQ-4 total of 6 or more",
 }
 SIGNALS_BY_URGENCY = tuple(_CONSEQUENCES)
+UNPLACED_RISK = "A speaker describes suicide risk or self-harm in another person, who may be the patient."
 
 
 def sentence(finding: str | None, assertion: str, signal: str | None) -> str:
@@ -79,6 +81,7 @@ TOPICS = {
     ),
     "depression": _DEPRESSION,
     "hopelessness": _DEPRESSION,
+    "phq4": _DEPRESSION,
     "anxiety": Topic(
         ("The patient feels nervous or on edge, or has panic attacks.", "The patient cannot stop worrying."),
         ("She is tense all day and dreads the worst, which suggests anxiety.",),

@@ -19,7 +19,7 @@ from mhscore.people.person import assess
 from mhscore.people.results import Person, decode_person
 from mhscore.private_files import beside, publish, refuse_existing
 from mhscore.readers.inputs import is_stream
-from mhscore.results import Result
+from mhscore.results import Result, remove_quotes
 from mhscore.scorer import Scorer
 from mhscore.tally import Counting, Tally
 
@@ -98,8 +98,8 @@ class Run:
         done = sum(1 for _ in spool.lines())
         records, again = tee(self.job.records_after(done))
         for result, record in zip(self.progress(scorer.score(records), total, done, "records"), again, strict=True):
-            for cited in () if self.options.quotes else result.get("evidence", ()):
-                del cited["quote"]
+            if not self.options.quotes:
+                remove_quotes(result)
             spool.add(msgspec.json.encode(_Scored(result, record.text if keep_text and "scores" in result else "")) + b"\n")
 
     def _people(self, path: Path, groups: Sequence[list[int]], scorer: Scorer, writer: "Writer | None") -> Iterator[Person]:

@@ -1,12 +1,12 @@
 """Quote the sentences behind each signal, with the findings that they hold."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mhscore.results import Evidence, rounded
 from mhscore.scheme import ASSERTIONS, COLUMN, FINDING_COLUMNS, FINDINGS, SIGNALS
+from mhscore.scoring.reading import Reading
 from mhscore.scoring.signals import Signals
 from mhscore.sentences import Span
 
@@ -22,15 +22,17 @@ _DEPRESSIVE = {"sleep", "fatigue", "appetite", "worthlessness", "concentration",
 
 class Cited(NamedTuple):
     sentence: int
+    turn: int
     signal: str | None
     evidence: Evidence
 
 
-def cite(text: str, spans: Sequence[Span], signals: Signals, names_findings: bool) -> list[Cited]:
+def cite(reading: Reading, signals: Signals, names_findings: bool) -> list[Cited]:
     """Signals decide and findings describe: no finding contradicts a signal, and every signal is cited."""
     likely = signals.probabilities[:, FINDING_COLUMNS] >= 0.5
     cited = []
     for sentence in np.flatnonzero(likely.any(1) | signals.by_sentence.any(1)).tolist():
+        text = reading.texts[turn := reading.turns[sentence]]
         row = signals.probabilities[sentence].tolist()
         fired = [name for name, fires in zip(SIGNALS, signals.by_sentence[sentence].tolist(), strict=True) if fires]
         pairs = (_PAIRS[index] for index in np.flatnonzero(likely[sentence]).tolist())
@@ -44,7 +46,7 @@ def cite(text: str, spans: Sequence[Span], signals: Signals, names_findings: boo
             supports = [_LABEL_OF[signal]] if signal in _LABEL_OF else []
             if finding in _DEPRESSIVE and assertion == "present" and "depression" in signals.fired:
                 supports.append("depression")
-            start, end = spans[sentence] if assertion == "hypothetical" else _with_question(text, spans, sentence)
+            start, end = reading.spans[sentence] if assertion == "hypothetical" else _with_question(reading, sentence)
             evidence = Evidence(
                 finding=finding if names_findings else None,
                 assertion=assertion,
@@ -54,15 +56,15 @@ def cite(text: str, spans: Sequence[Span], signals: Signals, names_findings: boo
                 quote=text[start:end],
                 probability=rounded(probability),
             )
-            cited.append(Cited(sentence, signal, evidence))
+            cited.append(Cited(sentence, turn, signal, evidence))
     return cited
 
 
-def _with_question(text: str, spans: Sequence[Span], sentence: int) -> Span:
+def _with_question(reading: Reading, sentence: int) -> Span:
     """A bare "Yes." proves nothing to a reader, so an answer is quoted with its question or form item."""
-    start, end = spans[sentence]
-    if sentence:
-        previous = spans[sentence - 1]
+    start, end = reading.spans[sentence]
+    if sentence and reading.turns[sentence - 1] == reading.turns[sentence]:
+        text, previous = reading.texts[reading.turns[sentence]], reading.spans[sentence - 1]
         mark = text[previous.end - 1]
         if mark == "?" or (mark not in ".!" and len(text[start:end].split()) <= 3):
             return Span(previous.start, end)

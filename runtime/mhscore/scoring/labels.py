@@ -52,7 +52,7 @@ def phq4_estimate(items: dict[str, int | None]) -> dict[str, Any]:
 def _rate_items(signals: Signals, cited: Sequence[Cited]) -> dict[str, int | None]:
     """Rate each item by its most frequent mention, and mark the evidence that did so."""
     items: dict[str, int | None] = dict.fromkeys(PHQ4_ITEMS)
-    for sentence, _, evidence in cited:
+    for sentence, _, _, evidence in cited:
         if (item := _ITEM_OF.get(evidence["finding"] or "")) is None:
             continue
         value = 0

@@ -27,12 +27,29 @@ def unreadable(text: str) -> Problem | None:
     """Why none of the text should reach the model."""
     if len(text) > MAX_CHARACTERS:
         return Problem("too_large")
+    if problem := _garbled(text):
+        return problem
+    if not _LETTER.search(text) or _PLACEHOLDER.fullmatch(text):
+        return Problem("empty")
+    return _link_only(text)
+
+
+def unreadable_turn(text: str) -> Problem | None:
+    """A turn needs no letters, since "9" can be an answer."""
+    if not text.strip():
+        return Problem("empty")
+    return _garbled(text) or (_link_only(text) if _LETTER.search(text) else None)
+
+
+def _garbled(text: str) -> Problem | None:
     if _SURROGATE.search(text):
         return Problem("invalid_encoding")
     if "\0" in text or len(_CONTROL.findall(text)) > max(2, _MOST_CONTROL_SHARE * len(text)):
         return Problem("binary")
-    if not _LETTER.search(text) or _PLACEHOLDER.fullmatch(text):
-        return Problem("empty")
+    return None
+
+
+def _link_only(text: str) -> Problem | None:
     if _FILE.fullmatch(text) or not _LETTER.search(_LINK.sub("", text)):
         return Problem("link_only")
     return None

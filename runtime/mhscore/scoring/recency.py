@@ -1,16 +1,14 @@
 """Date arithmetic, which the encoder cannot do: an attempt dated within three months of its note is current."""
 
 import re
-from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
 from dateutil.relativedelta import relativedelta
 
 from mhscore.dates import DATE, DAY_AND_MONTH, readings
-from mhscore.encoder import Floats
 from mhscore.scheme import COLUMN, RISK_LADDER, SIGNALS
-from mhscore.sentences import Span
+from mhscore.scoring.reading import Reading
 
 _HEADER_CHARACTERS = 400
 _NOTE_DATE = re.compile(
@@ -26,16 +24,21 @@ _MOVES = [(_EARLIER, [COLUMN[rung] for rung in RISK_LADDER])] + [
 ]
 
 
-def promote_recent_attempts(text: str, spans: Sequence[Span], probabilities: Floats, time: str | None, threshold: float) -> None:
-    """Change `probabilities` in place. Risk only ever rises, and an ambiguous date counts if either reading is recent."""
+def promote_recent_attempts(reading: Reading, time: str | None, threshold: float) -> None:
+    """Change the probabilities in place. Risk only ever rises, and an ambiguous date counts if either reading is recent."""
+    probabilities = reading.probabilities
     sentences = np.flatnonzero(probabilities[:, _EARLIER] >= threshold).tolist()
     if not sentences:
         return
-    header = _NOTE_DATE.search(text, 0, _HEADER_CHARACTERS)
+    header = _NOTE_DATE.search(reading.texts[0], 0, _HEADER_CHARACTERS)
     written = readings(time or "") or readings(header[1] if header else "")
     for sentence in sentences:
-        start, end = spans[sentence]
-        mentions = [m[0] for m in DATE.finditer(text, start, end) if not header or m.start() != header.start(1)]
+        text, (start, end) = reading.texts[reading.turns[sentence]], reading.spans[sentence]
+        mentions = [
+            m[0]
+            for m in DATE.finditer(text, start, end)
+            if not header or (m.string, m.start()) != (header.string, header.start(1))
+        ]
         if not _LONG_AGO.search(text, start, end):  # a day with no year is the latest such day
             years = {day.year - back for day in written for back in (0, 1)}
             mentions += [f"{m[0]} {year}" for m in DAY_AND_MONTH.finditer(text, start, end) for year in years]

@@ -12,13 +12,15 @@ def most_urgent(*levels: str) -> str:
     return min(levels, key=REVIEW_LEVELS.index)
 
 
-def review(spec: ModelSpec, peaks: Mapping[str, float], fired: Collection[str], partly_unread: bool) -> tuple[str, float]:
+def review(
+    spec: ModelSpec, peaks: Mapping[str, float], fired: Collection[str], partly_unread: bool, flagged: bool = False
+) -> tuple[str, float]:
     strengths = {
         level: max(min(peaks[signal] for signal in rule) for rule in met)
         for level, rules in spec.review.items()
         if fired and (met := [rule for rule in rules if all(signal in fired for signal in rule)])
     }
-    found = most_urgent("none", *strengths)
+    found = most_urgent("routine" if flagged else "none", *strengths)
     level = most_urgent(found, "manual" if partly_unread else _floor(spec))
     strength = strengths.get(found, max(peaks.values()))
     return level, priority(level, (risk_level(fired) + strength) / len(RISK_LEVELS))

@@ -8,7 +8,8 @@ import numpy as np
 
 from mhscore.encoder import Encoded, Encoder, Floats
 from mhscore.scheme import COLUMN, RISK_LADDER
-from mhscore.sentences import Span, is_paragraph
+from mhscore.scoring.preparation import Prepared
+from mhscore.sentences import is_paragraph
 from mhscore.windows import Window, WindowSpec
 
 # A neighbour in the same paragraph may really answer a sentence, so that needs more doubt than a paragraph of its own.
@@ -22,9 +23,12 @@ class Doubt(NamedTuple):
     ids: list[int]
 
 
-def doubts(text: str, spans: Sequence[Span], windows: Sequence[Window], parts: Sequence[Encoded]) -> Iterator[Doubt]:
-    sentence = 0
-    for window, (probabilities, _) in zip(windows, parts, strict=True) if len(spans) > 1 else ():
+def doubts(prepared: Prepared, parts: Sequence[Encoded]) -> Iterator[Doubt]:
+    """There are none in a conversation, where a sentence alone could turn sympathy into a disclosure."""
+    text, spans, sentence = prepared.record.text, prepared.spans, 0
+    if len(spans) < 2 or prepared.record.turns is not None:
+        return
+    for window, (probabilities, _) in zip(prepared.windows, parts, strict=True):
         risks = probabilities[:, _ANY_RISK].max(1).tolist()
         for row, (risk, (start, end)) in enumerate(zip(risks, pairwise(window.bounds), strict=True)):
             if _LEAST_DOUBT_APART <= risk < _SURE and (risk >= _LEAST_DOUBT or is_paragraph(text, spans, sentence + row)):

@@ -37,6 +37,8 @@ def kept_columns(kept: Sequence[str]) -> dict[str, str]:
 def flatten(result: Result, kept: dict[str, str]) -> dict[str, Any]:
     row: dict[str, Any] = {name: result.get(name) for name in COLUMN_TYPES}
     for head, score in result.get("scores", {}).items():
+        if head not in COLUMN_TYPES:
+            continue
         row[head] = score["label"]
         if head == "phq4_estimate":
             row["phq4_at_least"] = score["at_least"]

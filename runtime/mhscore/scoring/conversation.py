@@ -1,0 +1,141 @@
+"""A conversation's result: one for each turn and each speaker, and the record's, which is one speaker's."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mhscore.explain import wording
+from mhscore.explain.explainer import Explainer
+from mhscore.records import Problem, Record, Turn
+from mhscore.results import NO_SPEAKER, Evidence, Explanation, Result, SpeakerResult, TurnResult, Unread
+from mhscore.scheme import COLUMNS, RUNGS
+from mhscore.scoring.assessment import Assessment, Assessor
+from mhscore.scoring.legibility import unread_sentences
+from mhscore.scoring.outline import not_scored, scored
+from mhscore.scoring.preparation import speaker_key
+from mhscore.scoring.reading import Reading, together
+from mhscore.scoring.reports import NoteReader, find_reports
+from mhscore.scoring.review import priority
+
+
+@dataclass(frozen=True)
+class ConversationScorer:
+    assessor: Assessor
+    explainer: Explainer
+    as_notes: NoteReader
+    bundle_id: str
+
+    def result(self, record: Record, turns: Sequence[Turn], whole: Reading) -> Result:
+        names = [turn.speaker or NO_SPEAKER for turn in turns]
+        parts = whole.by_turn()
+        spoken: dict[str, list[Reading]] = {}
+        for index, part in parts.items():
+            spoken.setdefault(names[index], []).append(part)
+        assessed = {name: self.assessor.assess(together(own)) for name, own in spoken.items()}
+        unread, unscored = _unread(turns, parts)
+        if len(unscored) == len(turns) and not any(one.signals.fired for one in assessed.values()):
+            return not_scored(record, self.bundle_id, Problem(unread[0]["reason"]))
+
+        patient = _patient(record.patient_speaker, spoken)
+        absent = patient is not None and patient not in spoken
+        fired = {name: one.signals.fired for name, one in assessed.items()}
+        reports = find_reports(names, whole, fired, patient, self.as_notes, self.assessor.signals)
+        if patient and (absent or reports.of_patient):
+            assessed[patient] = self.assessor.assess(
+                together([*spoken.get(patient, []), *reports.of_patient] or [_silence(whole)])
+            )
+
+        partly_unread = {names[stretch["turn"]] for stretch in unread}
+        reviews = {name: self.assessor.review(one, name in partly_unread) for name, one in assessed.items()}
+        # A turn with no speaker may be the patient's.
+        subject = max(
+            [name for name in (patient, NO_SPEAKER) if name in assessed] if patient else assessed, key=reviews.__getitem__
+        )
+        unread += [Unread(start=0, end=0, reason=problem.reason) for _, problem in record.gaps]
+        unread += [Unread(start=0, end=0, reason="patient_absent")] * absent
+        level, place = self.assessor.review(assessed[subject], bool(unread or reports.unplaced))
+        if absent and level == "manual":  # the name may be mistyped, so the gravest conversations come first
+            place = priority(level, max(place for _, place in reviews.values()))
+
+        result = scored(record, self.bundle_id, assessed[subject], level, place)
+        result["evidence"], explanations = self._evidence(names, assessed)
+        result["explanations"] = [*explanations[subject], *_unplaced(result["evidence"], reports.unplaced)]
+        if unread:
+            result["unread"] = unread
+        result["subject"] = subject
+        result["speakers"] = {
+            name: SpeakerResult(review=level, priority=place, scores=assessed[name].scores, explanations=explanations[name])
+            for name, (level, place) in reviews.items()
+            if name in spoken
+        }
+        in_part = {stretch.get("turn") for stretch in unread}
+        result["turns"] = [self._turn(name, parts.get(at), unscored.get(at), at in in_part) for at, name in enumerate(names)]
+        return result
+
+    def _turn(self, speaker: str, part: Reading | None, reason: str | None, partly_unread: bool) -> TurnResult:
+        assessment = self.assessor.assess(part) if part else None
+        if assessment is None or (reason and not assessment.signals.fired):
+            level = "manual" if partly_unread else "none"
+            return TurnResult(speaker=speaker, status="not_scored", review=level, reason=reason or "empty")
+        level, _ = self.assessor.review(assessment, partly_unread)
+        return TurnResult(speaker=speaker, status="scored", review=level, scores=assessment.scores)
+
+    def _evidence(
+        self, names: Sequence[str], assessed: Mapping[str, Assessment]
+    ) -> tuple[list[Evidence], dict[str, list[Explanation]]]:
+        """Every speaker's evidence, in the order spoken, and each one's explanations, which point into it."""
+        found = sorted(
+            (turn, evidence["start"], name, number)
+            for name, one in assessed.items()
+            for number, (_, turn, _, evidence) in enumerate(one.cited)
+        )
+        merged, moved = [], {}
+        for index, (turn, _, name, number) in enumerate(found):
+            evidence = assessed[name].cited[number].evidence
+            evidence["turn"], evidence["speaker"] = turn, names[turn]
+            if name != names[turn]:
+                evidence["about"] = name
+            merged.append(evidence)
+            moved[name, number] = index
+        explanations = {name: self.explainer.explain(one.cited, one.vectors) for name, one in assessed.items()}
+        for name, own in explanations.items():
+            for explanation in own:
+                explanation["evidence"] = [moved[name, number] for number in explanation["evidence"]]
+        return merged, explanations
+
+
+def _patient(wanted: str | None, speakers: Collection[str]) -> str | None:
+    if not (wanted and (key := speaker_key(wanted))):
+        return None
+    return next((name for name in speakers if speaker_key(name) == key), wanted)
+
+
+def _unread(turns: Sequence[Turn], parts: Mapping[int, Reading]) -> tuple[list[Unread], dict[int, str]]:
+    """The stretches that were not read, and the reason for each turn that was hardly read at all. Silence hides nothing."""
+    unread: list[Unread] = []
+    unscored = {}
+    for index, (_, text, problem) in enumerate(turns):
+        if problem:
+            unscored[index] = problem.reason
+            unread += [Unread(start=0, end=0, reason=problem.reason, turn=index)] * (problem.reason != "empty")
+            continue
+        stretches, enough_read = unread_sentences(text, parts[index].spans, parts[index].probabilities)
+        unread += [stretch | {"turn": index} for stretch in stretches]
+        if not enough_read:
+            unscored[index] = stretches[0]["reason"]
+    return unread, unscored
+
+
+def _silence(whole: Reading) -> Reading:
+    return Reading(whole.texts, [0], whole.spans[:1], np.zeros((1, len(COLUMNS)), np.float32), whole.vectors[:1])
+
+
+def _unplaced(evidence: Sequence[Evidence], turns: Collection[int]) -> list[Explanation]:
+    cited = [
+        index
+        for index, one in enumerate(evidence)
+        if one["turn"] in turns and one["assertion"] == "other_person" and one["finding"] in (*RUNGS, "self_harm")
+    ]
+    score = max((evidence[index]["probability"] for index in cited), default=0.0)
+    return [Explanation(text=wording.UNPLACED_RISK, score=score, evidence=cited)] if cited else []
