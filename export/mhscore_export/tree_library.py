@@ -55,7 +55,9 @@ def compile_trees(files: Mapping[str, Path], library: Path) -> None:
     try:
         subprocess.run(command, input="\n".join(source).encode(), check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
-        raise MhscoreError(f"Compiling trees needs a C compiler, and {command[0]} did not work; install gcc, or set CC.") from None
+        raise MhscoreError(
+            f"Compiling trees needs a C compiler, and {command[0]} did not work; install gcc, or set CC."
+        ) from None
 
 
 def _tables(target: str, model: treelite.Model) -> Iterator[str]:

@@ -29,3 +29,16 @@ class ChunkSpec(Struct, frozen=True):
     prompts: dict[str, Prompt] = {}
     reading: Reading = "logits"
     chosen: dict[str, dict[str, float]] = {}  # by target, what the grid search picked
+
+
+class SpeakerSpec(Struct, frozen=True):
+    family: Literal["exdora"]
+    name: str
+    start: str
+    head: Literal["utterance", "speaker"]
+    chunk_words: int
+    soft_tokens: int
+    shots: int
+    explanations: int  # for each demonstration
+    generator: str  # which wrote them
+    sources: tuple[Source, ...] = ()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize, scaled_dot_product_attention
+from torch.nn.functional import normalize
 
 from mhscore.classifiers.utterances import SPEAKERS, Utterance, arrays
 from mhscore.errors import MhscoreError
@@ -70,7 +70,7 @@ class Backbone(nn.Module):
         """Layers by tokens by width, for one plain text."""
         states = [self._embedded(ids, torch.arange(len(ids), device=ids.device))]
         for layer in self.layers[:-1]:
-            states.append(self._through(layer, states[-1], [self.memory(layer, states[-1])], None))
+            states.append(self._through(layer, states[-1], [self.memory(layer, states[-1])], ids.new_zeros(())))
         return torch.stack(states).float()
 
     def alone(self, inputs: Inputs) -> Tensor:
@@ -110,13 +110,15 @@ class Backbone(nn.Module):
         x: Tensor = tables.LayerNorm(tables.word_embeddings(ids) + placed)
         return x
 
-    def _through(self, layer: Any, x: Tensor, memories: Sequence[Memory], bias: Tensor | None) -> Tensor:
+    def _through(self, layer: Any, x: Tensor, memories: Sequence[Memory], bias: Tensor) -> Tensor:
         parts = layer.attention.self.query(x), *(torch.cat(part) for part in zip(*memories, strict=True))
         query, key, value = (part.reshape(1, -1, self._heads, self.width // self._heads).transpose(1, 2) for part in parts)
-        mixed = scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).reshape(-1, self.width)
+        # On a CPU this trains faster than the fused kernel.
+        weights = ((query * query.shape[-1] ** -0.5) @ key.transpose(2, 3) + bias.to(query.dtype)).softmax(-1)
+        mixed = (weights @ value).transpose(1, 2).reshape(-1, self.width)
         x = layer.attention.output(mixed, x)
-        x = layer.output(layer.intermediate(x), x)
-        return x
+        passed: Tensor = layer.output(layer.intermediate(x), x)
+        return passed
 
 
 def head(width: int) -> nn.Module:

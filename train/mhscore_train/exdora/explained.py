@@ -88,7 +88,12 @@ class Generator:
         starts = tqdm(range(0, len(cases), _TEXTS_A_CALL), "Writing explanations", leave=False, disable=None)
         texts = iter([text for start in starts for text in self._written(requests[start : start + _TEXTS_A_CALL])])
         return [
-            Drafted(case.text, case.topic, [one.text for one in asked.demonstrations], [next(texts) for _ in range(prompts.CANDIDATES)])
+            Drafted(
+                case.text,
+                case.topic,
+                [one.text for one in asked.demonstrations],
+                [next(texts) for _ in range(prompts.CANDIDATES)],
+            )
             for case, asked in zip(cases, requests, strict=True)
         ]
 

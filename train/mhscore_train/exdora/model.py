@@ -46,7 +46,9 @@ class Classifier(nn.Module):
     def shown(self, bank: Tensor, shots: int) -> Shown:
         """`bank` is layers by demonstrations by slots by width."""
         marked = (bank + self.template[:, :, : bank.shape[2]]).flatten(1, 2)
-        return Shown([self.backbone.memory(*pair) for pair in zip(self.backbone.layers, marked, strict=True)], bank.shape[2], shots)
+        return Shown(
+            [self.backbone.memory(*pair) for pair in zip(self.backbone.layers, marked, strict=True)], bank.shape[2], shots
+        )
 
     def forward(self, reading: Reading, relevances: Tensor, shown: Shown) -> tuple[Tensor, Tensor]:
         """Two logits for each utterance: that it is depressed, and that its speaker is, given their turns so far."""

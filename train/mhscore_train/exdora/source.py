@@ -1,7 +1,7 @@
 """The tasks that the backbone and its soft tokens learn first: which reply comes next, and who says it."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 

@@ -97,4 +97,6 @@ class Tuner:
         start, end = self.tokenise("")
         tokens = [self.tokenise(part or ".")[1:-1][:_EXPLANATION_TOKENS] for part in parts]
         states = self.model.backbone.layer_inputs(torch.tensor([start, *chain(*tokens), end], device=best_device()))
-        return torch.stack([states[:, first:last].mean(1) for first, last in pairwise(accumulate(map(len, tokens), initial=1))], 1)
+        return torch.stack(
+            [states[:, first:last].mean(1) for first, last in pairwise(accumulate(map(len, tokens), initial=1))], 1
+        )

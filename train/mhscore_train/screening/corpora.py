@@ -22,7 +22,10 @@ _RATINGS = {"nervous": "anxiety", "worry": "worry", "low_mood": "sadness"}
 def stress_detection(folder: Path) -> Iterator[Sample]:
     """It names no authors, so each distinct text counts as a person."""
     labels: dict[str, int] = {}
-    for file, text_column, label_column in (("Reddit_Combi.xlsx", "Body_Title", "label"), ("Twitter_Full.xlsx", "text", "labels")):
+    for file, text_column, label_column in (
+        ("Reddit_Combi.xlsx", "Body_Title", "label"),
+        ("Twitter_Full.xlsx", "text", "labels"),
+    ):
         for where, (text, label) in columns(folder / file, text_column, label_column):
             labels.setdefault(text, whole_number(label, 1, where))
     texts = sorted(labels)

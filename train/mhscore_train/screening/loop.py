@@ -54,7 +54,9 @@ def fit(model: nn.Module, chunks: Sequence[Chunk], recipe: Recipe, folder: Path,
     steps = [batch for epoch in range(training.epochs) for batch in _batches(chunks, training.batch, f"{recipe.seed} {epoch}")]
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     body, head = ([weight for name, weight in trained.items() if name.startswith("head.") == own] for own in (False, True))
-    optimizer = torch.optim.AdamW([{"params": body}, {"params": head, "lr": _HEAD_LEARNING_RATE}], training.learning_rate, fused=True)
+    optimizer = torch.optim.AdamW(
+        [{"params": body}, {"params": head, "lr": _HEAD_LEARNING_RATE}], training.learning_rate, fused=True
+    )
     schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
     scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
     parts = {"optimizer": optimizer, "schedule": schedule, "scaler": scaler}

@@ -25,6 +25,7 @@ class Case:
     spans: tuple[str, ...] = ()
     summary: str = ""
     submitted: bool = False  # it needs highlights and a summary even with no gold ones
+    verdict: str = ""  # what the summary explains
 
 
 def table_rows(path: Path, *columns: str, separator: str = ",") -> list[dict[str, str]]:
@@ -58,7 +59,8 @@ def imhi(folder: Path) -> Iterator[Case]:
     for name in ("DR", "CAMS", "dreaddit"):
         for number, row in enumerate(table_rows(folder / f"{name}.csv", "query", "gpt-3.5-turbo")):
             if post := _IMHI_POST.search(row["query"]):
-                yield Case(f"{name} {number}", {"0": post[1]}, summary=row["gpt-3.5-turbo"].rpartition("Reasoning:")[2].strip())
+                verdict, _, reasoning = row["gpt-3.5-turbo"].rpartition("Reasoning:")
+                yield Case(f"{name} {number}", {"0": post[1]}, summary=reasoning.strip(), verdict=verdict.strip())
 
 
 def umd(folder: Path) -> Iterator[Case]:
