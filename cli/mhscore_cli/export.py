@@ -1,5 +1,6 @@
 """`mhscore export`"""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from mhscore import layout
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
+from mhscore_cli.families import check_texts, family, read_description
 
 _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
+_CLASSIFIER_OPTIONS = ("typical", "bundle", "quantisation", "unquantised")
 
 
 @click.command()
@@ -21,11 +24,14 @@ _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
 @click.option("--typical", metavar="FILE", multiple=True, help="Ordinary notes, to record the usual share of flags and check on.")
 @click.option("--card", type=options.PATH, help="A model card in Markdown.  [default: one that lists the training sources]")
 @click.option("--tensorrt", is_flag=True, help="Build the TensorRT engine too. This needs the gpu extra, but no card.")
-@click.option("--bundle", metavar="FOLDER", help="For a language model: the bundle to copy.  [default: the built-in starter]")
+@click.option("--bundle", metavar="FOLDER", help="The bundle that a language model or classifier joins.  [default: the starter]")
 @click.option("--adapter", type=click.Path(True, file_okay=False, path_type=Path), help="A LoRA adapter to merge into it.")
 @click.option(
-    "--quantisation", type=click.Choice(["Q4_0", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"]), default="Q4_K_M", show_default=True
+    "--quantisation",
+    type=click.Choice(["Q4_0", "Q4_K_M", "Q5_K_M", "Q6_K", "Q8_0"]),
+    help="Of a language model.  [default: Q4_K_M, or Q8_0 in a classifier]",
 )
+@click.option("--unquantised", is_flag=True, help="Keep a classifier's weights as floats: larger, slower and exact.")
 @click.option(
     "--knowledge", type=click.IntRange(1), default=16, show_default=True, help="How many pieces to write and choose from."
 )
@@ -34,24 +40,30 @@ _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
 @options.overwrite
 @click.pass_context
 def export(context: click.Context, /, source: Path, output: Path | None, fields: Fields, overwrite: bool, **given: Any) -> None:
-    """Compile an encoder or a language model into a bundle.
+    """Compile an encoder, a classifier or a language model into a bundle.
 
     An encoder's SOURCE is a checkpoint, a bundle or `starter`; it is refused unless it keeps 99% of its labels.
     A language model's is a Hugging Face folder, which is quantised and checked against the original, or a GGUF file.
+    A classifier's is the checkpoint of a recipe that names a family, and is checked against that.
 
     \b
       mhscore export checkpoints/site -o bundles/site
       mhscore export starter --tensorrt -o bundles/tensorrt
       mhscore export models/SmolLM2-1.7B-Instruct -o bundles/llm
     """
+    is_classifier = (source / layout.CLASSIFIER_SPEC).exists()
     is_encoder = str(source) == "starter" or (source / layout.SPEC).exists() or (source / layout.MANIFEST).exists()
-    if not (is_encoder or source.is_file() or (source / layout.CONFIG).exists()):
+    if not (is_encoder or is_classifier or source.is_file() or (source / layout.CONFIG).exists()):
         raise MhscoreError(f"{source} is not a finished checkpoint, a bundle, a Hugging Face folder or a GGUF file.")
-    own = {name: value for name, value in given.items() if (name in _ENCODER_OPTIONS) == is_encoder}
+    own = {name: value for name, value in given.items() if (name in _ENCODER_OPTIONS) == is_encoder and name != "unquantised"}
+    work: Callable[..., None]
+    kind, work = ("an encoder", _encoder) if is_encoder else ("a language model", _language_model)
+    if is_classifier:
+        own, kind, work = {name: given[name] for name in _CLASSIFIER_OPTIONS}, "a classifier", _classifier
     for name in sorted(given.keys() - own.keys()):
         if context.get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise UsageError(f"--{name} does not apply to {'an encoder' if is_encoder else 'a language model'}.")
-    (_encoder if is_encoder else _language_model)(source, output, fields, overwrite, **own)
+            raise UsageError(f"--{name} does not apply to {kind}.")
+    work(source, output, fields, overwrite, **own)
 
 
 def _encoder(
@@ -86,6 +98,30 @@ def _encoder(
     click.echo(f"Wrote {bundle.id} to {output}. Use it with: mhscore batch INPUT --bundle {output}")
 
 
+def _classifier(
+    source: Path,
+    output: Path | None,
+    fields: Fields,
+    overwrite: bool,
+    typical: tuple[str, ...],
+    bundle: str | None,
+    quantisation: str | None,
+    unquantised: bool,
+) -> None:
+    with options.needs_extra("export"):
+        from mhscore.bundle import Bundle
+        from mhscore.readers.inputs import read_records
+
+    if quantisation and unquantised:
+        raise UsageError("Give --quantisation or --unquantised, not both.")
+    described = read_description(source)
+    output = output or Path("bundles", described.name)
+    texts = check_texts() + [record.text for record in read_records(typical, fields)]
+    stored_as = None if unquantised else quantisation or "Q8_0"
+    written = family(described.family).export(source, Bundle.open(bundle), output, texts, stored_as, overwrite)
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore batch INPUT --bundle {output}")
+
+
 def _language_model(
     source: Path,
     output: Path | None,
@@ -93,7 +129,7 @@ def _language_model(
     overwrite: bool,
     bundle: str | None,
     adapter: Path | None,
-    quantisation: str,
+    quantisation: str | None,
     knowledge: int,
     labelled: Path | None,
 ) -> None:
@@ -105,7 +141,7 @@ def _language_model(
     people = labelled_people.from_file(labelled, fields) if labelled else labelled_people.from_passages()
     described = f"{len(people)} people in {labelled.name}" if labelled else f"{len(people)} model-labelled passages"
     output = output or Path("bundles", source.absolute().name.removesuffix(".gguf"))
-    chosen = Source(source, adapter, quantisation), Bundle.open(bundle), Selection(people, described, knowledge)
+    chosen = Source(source, adapter, quantisation or "Q4_K_M"), Bundle.open(bundle), Selection(people, described, knowledge)
     written = add_language_model(*chosen, output, overwrite)
     if (model := written.component(LanguageModelComponent)) and model.parity:
         click.echo(f"It diverges from the original by {model.parity['divergence']:.3f} nats a token.")

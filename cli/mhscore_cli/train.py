@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from mhscore_cli import options
+from mhscore_cli.families import family
 
 
 @click.command()
@@ -13,14 +14,27 @@ from mhscore_cli import options
 @click.option("-o", "--output", type=options.PATH, help="The checkpoint's folder.  [default: checkpoints/NAME]")
 @options.overwrite
 def train(recipe: str, data: Path | None, output: Path | None, overwrite: bool) -> None:
-    """Fine-tune an encoder into a checkpoint.
+    """Train a model into a checkpoint.
 
     RECIPE is a TOML file or a built-in name. A run that was cut off resumes when the same command is run again.
 
     \b
       mhscore train site --data labelled.csv
       mhscore train starter --data corpora/
+      mhscore train distilroberta --data labelled.csv
     """
+    with options.needs_extra("train"):
+        from mhscore_train.recipe import decode_recipe, find_recipe
+
+    path = find_recipe(recipe)
+    if name := decode_recipe(path, dict[str, object]).get("family"):
+        output = family(name).train(path, data, output, overwrite)
+    else:
+        output = _sentence_encoder(recipe, data, output, overwrite)
+    click.echo(f"Wrote {output}. Compile it with: mhscore export {output}")
+
+
+def _sentence_encoder(recipe: str, data: Path | None, output: Path | None, overwrite: bool) -> Path:
     with options.needs_extra("train"):
         from mhscore_cli.figures import head_lines
         from mhscore_train import run
@@ -32,4 +46,4 @@ def train(recipe: str, data: Path | None, output: Path | None, overwrite: bool) 
     trained = run.train(loaded, folder, output, data, overwrite)
     for corpus, figures in development_figures(trained):
         click.echo("\n".join([f"{corpus}: {figures['records']:,} development records", *head_lines(figures["heads"])]))
-    click.echo(f"Wrote {output}. Compile it with: mhscore export {output}")
+    return output

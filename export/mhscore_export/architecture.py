@@ -13,9 +13,13 @@ from mhscore_export.builder import Builder
 _EMBEDDINGS = "backbone.embeddings"
 
 
+def is_covered(config: dict[str, Any]) -> bool:
+    return config["model_type"] in ("bert", "roberta") and config["hidden_act"] == "gelu"
+
+
 class EncoderBuilder(Builder, ABC):
     def __init__(self, weights: Path, config: dict[str, Any]) -> None:
-        if config["model_type"] not in ("bert", "roberta") or config["hidden_act"] != "gelu":
+        if not is_covered(config):
             raise MhscoreError(f"Only BERT and RoBERTa encoders with GELU can be exported, and this is {config['model_type']}.")
         super().__init__(weights)
         self.config = config

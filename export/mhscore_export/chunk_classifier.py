@@ -15,13 +15,19 @@ from mhscore.classifiers.spec import ChunkSpec
 from mhscore.errors import MhscoreError
 from mhscore.records import Turn
 from mhscore.scorer import usable_cores
-from mhscore_export.card import classifier_card
+from mhscore_export.card import model_card
 from mhscore_export.chunk_graph import write_chunk_graph
 from mhscore_export.classifier_bundle import add_classifier, copy_base
 from mhscore_export.parity import LEAST_AGREEMENT
 
 MOST_MEAN_CHANGE = 0.03
 _CLEAR_LEAD = 0.2  # of the likeliest level over the next; any rounding can swap two that are closer
+_ORIGINS = {
+    "encoder": "Fine-tuned from",
+    "trees": "Gradient-boosted trees on embeddings from",
+    "prompt": "Prompts, with no training, for",
+    "lora": "A LoRA adapter merged into",
+}
 
 
 def export_classifier(
@@ -39,11 +45,12 @@ def export_classifier(
         form = _compile(checkpoint, spec, folder, quantisation)
         spec = replace(spec, start=Path(spec.start).name if Path(spec.start).exists() else spec.start)
         hashes = {layout.CLASSIFIER_TREES: file_sha256(folder / layout.CLASSIFIER_TREES)} if spec.family == "trees" else {}
-        compiled = ChunkClassifier(replace(spec, reading="logits"), open_model(spec, folder.joinpath, hashes, usable_cores()))
+        compiled = ChunkClassifier(spec, open_model(spec, folder.joinpath, hashes, usable_cores()))
         parity = check_parity(compiled, reference, check_texts) if reference else {}
         compiled.write_reference(folder / layout.CLASSIFIER_REFERENCE)
         copy_base(base, folder)
-        add_classifier(folder, base, ChunkClassifierComponent(spec, form, parity), spec.name, spec.targets, classifier_card(spec))
+        card = model_card(spec.name, f"{_ORIGINS[spec.family]} {spec.start}", spec.targets, spec.sources)
+        add_classifier(folder, base, ChunkClassifierComponent(spec, form, parity), spec.name, spec.targets, card)
     return Bundle.open(target)
 
 
@@ -55,7 +62,7 @@ def _compile(checkpoint: Path, spec: ChunkSpec, folder: Path, quantisation: str 
             shutil.copyfile(spec.start, folder / layout.CLASSIFIER_GGUF)
             return "GGUF"
         adapter = checkpoint if spec.family == "lora" else None
-        convert(Source(spec.start, adapter, quantisation or "F16"), folder / layout.CLASSIFIER_GGUF)
+        convert(Source(Path(spec.start), adapter, quantisation or "F16"), folder / layout.CLASSIFIER_GGUF)
         return quantisation or "F16"
     if spec.family == "trees":
         from mhscore_export.tree_library import compile_trees

@@ -44,7 +44,9 @@ def write_chunk_graph(checkpoint: Path, folder: Path, quantised: bool) -> str:
         graph = pooled_graph(folder / layout.CLASSIFIER_WEIGHTS, config)
         (folder / layout.CLASSIFIER_GRAPH).write_bytes(graph.SerializeToString())
         return "int8"
-    write_traced(_Pooled(checkpoint, original), {"ids": torch.arange(5, 21)[None]}, {"ids": [1]}, folder / layout.CLASSIFIER_GRAPH)
+    write_traced(
+        _Pooled(checkpoint, original), {"ids": torch.arange(5, 21)[None]}, {"ids": [1]}, folder / layout.CLASSIFIER_GRAPH
+    )
     return "float32"
 
 

@@ -25,4 +25,6 @@ def add_classifier(folder: Path, base: Bundle, component: Component, name: str, 
     thresholds = base.manifest.model.thresholds | {target: 0.5 for target in targets if target in CONDITIONS}
     model = replace(base.manifest.model, name=name, thresholds=thresholds)
     kept = (other for other in base.manifest.components if not isinstance(other, ClassifierComponent))
-    write_manifest(folder, replace(base.manifest, model=model, components=(*kept, component), reference_rates={}, calibrated_from=()))
+    write_manifest(
+        folder, replace(base.manifest, model=model, components=(*kept, component), reference_rates={}, calibrated_from=())
+    )

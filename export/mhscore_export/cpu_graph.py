@@ -71,6 +71,15 @@ def cpu_graph(weights: Path, config: dict[str, Any], samples: Sequence[Window]) 
     )
 
 
+def pooled_graph(weights: Path, config: dict[str, Any]) -> onnx.ModelProto:
+    """One text's mean token state, through the head if the weights hold one. Its scales follow its input."""
+    graph = _Int8(weights, config, None)
+    output = graph.op("ReduceMean", graph.states, graph.constant([1]), keepdims=0)
+    if "head.weight" in graph.tensors:
+        output = graph.op("Gemm", output, "head.weight", "head.bias", transB=1)
+    return graph.model([_IDS], [(output, TensorProto.FLOAT, ["windows", "width"])])
+
+
 def _measured_ranges(weights: Path, config: dict[str, Any], samples: Sequence[Window]) -> dict[str, tuple[float, float]]:
     graph, path = _Int8(weights, config, None), weights.with_name("measuring.onnx")
     outputs: list[Port] = [

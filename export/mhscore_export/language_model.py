@@ -29,7 +29,7 @@ _CHECK_TEXTS = (
 
 @dataclass(frozen=True)
 class Source:
-    path: Path  # a Hugging Face folder, or a GGUF file that is taken as it is
+    path: Path  # a Hugging Face folder or name, or a GGUF file that is taken as it is
     adapter: Path | None = None
     quantisation: str = "Q4_K_M"
 
@@ -58,7 +58,7 @@ def add_language_model(source: Source, base: Bundle, selection: Selection, targe
         candidates = generate_knowledge(compiled, selection.candidates)
         write_knowledge(folder / layout.KNOWLEDGE, select_knowledge(compiled, candidates, selection.people))
         components = (
-            base.encoder,
+            *(one for one in base.manifest.components if not isinstance(one, LanguageModelComponent | KnowledgeComponent)),
             LanguageModelComponent(layout.LANGUAGE_MODEL, os.path.basename(os.path.abspath(source.path)), parity),
             KnowledgeComponent(layout.KNOWLEDGE, selection.described),
         )
@@ -68,12 +68,18 @@ def add_language_model(source: Source, base: Bundle, selection: Selection, targe
     return Bundle.open(target)
 
 
-def _converted(source: Source, file: Path) -> tuple[LanguageModel, dict[str, float]]:
+def convert(source: Source, file: Path) -> tuple[Any, Any]:
+    """Write the GGUF file, and return the model and tokenizer that it was made from."""
     model, tokenizer = _original(source)
     unquantised = file.with_suffix(".f16")
     write_gguf(model, tokenizer, unquantised)
     quantise_gguf(unquantised, file, source.quantisation)
     unquantised.unlink()
+    return model, tokenizer
+
+
+def _converted(source: Source, file: Path) -> tuple[LanguageModel, dict[str, float]]:
+    model, tokenizer = convert(source, file)
     compiled = LanguageModel(file, usable_cores())
     return compiled, check_language_model(compiled, model, tokenizer)
 

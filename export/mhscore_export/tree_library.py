@@ -9,6 +9,7 @@ import shlex
 import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import treelite
 
@@ -55,10 +56,12 @@ def compile_trees(files: Mapping[str, Path], library: Path) -> None:
     try:
         subprocess.run(command, input="\n".join(source).encode(), check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError):
-        raise MhscoreError(f"Compiling trees needs a C compiler, and {command[0]} did not work; install gcc, or set CC.") from None
+        raise MhscoreError(
+            f"Compiling trees needs a C compiler, and {command[0]} did not work; install gcc, or set CC."
+        ) from None
 
 
-def _tables(target: str, model: treelite.Model) -> Iterator[str]:
+def _tables(target: str, model: Any) -> Iterator[str]:
     header, levels = model.get_header_accessor(), len(TARGETS[target])
     base_scores = header.get_field("base_scores")
     first_level = levels - len(base_scores)  # with two levels, the one margin belongs to the second

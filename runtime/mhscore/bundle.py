@@ -13,6 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from mhscore import layout
+from mhscore.classifiers.spec import ChunkSpec
 from mhscore.errors import MhscoreError
 from mhscore.spec import ModelSpec
 
@@ -45,7 +46,17 @@ class KnowledgeComponent(msgspec.Struct, frozen=True, tag="knowledge"):
     chosen_on: str
 
 
-Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent
+class ClassifierComponent(msgspec.Struct, frozen=True):
+    """A bundle has at most one, of any kind."""
+
+
+class ChunkClassifierComponent(ClassifierComponent, frozen=True, tag="chunk_classifier"):
+    spec: ChunkSpec
+    form: str  # how its weights are stored
+    parity: dict[str, float]  # empty for a GGUF file that came ready-made
+
+
+Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent | ChunkClassifierComponent
 Kind = TypeVar("Kind", bound=Component)
 
 
@@ -108,7 +119,7 @@ class Bundle:
         bundle = cls(path, manifest, hashlib.sha256(raw).hexdigest())
         # A language model takes seconds to hash, so it is verified when it is loaded.
         later = {component.file for component in manifest.components if isinstance(component, LanguageModelComponent)}
-        for name in sorted({*manifest.files} - later | bundle.encoder.files()):
+        for name in sorted({*manifest.files} - later - {layout.CLASSIFIER_GGUF} | bundle.encoder.files()):
             bundle.verified(name)
         return bundle
 

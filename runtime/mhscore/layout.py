@@ -15,5 +15,17 @@ LANGUAGE_MODEL = "language_model.gguf"
 KNOWLEDGE = "knowledge.json"
 MODEL_CARD = "MODEL_CARD.md"
 
+CLASSIFIER_FILES = "classifier."  # starts the name of each file that belongs to a bundle's classifier
+CLASSIFIER_GRAPH = "classifier.onnx"
+CLASSIFIER_WEIGHTS = "classifier.safetensors"
+CLASSIFIER_TOKENIZER = "classifier.tokenizer.json"
+CLASSIFIER_TREES = "classifier.trees.so"
+CLASSIFIER_GGUF = "classifier.gguf"
+CLASSIFIER_REFERENCE = "classifier.reference.json"
+
 # In a bundle, an int8 tensor times the per-row scale stored under its name and this suffix gives the weight.
 SCALE = ".scale"
+
+
+def booster(target: str) -> str:
+    return f"trees.{target}.json"

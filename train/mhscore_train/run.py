@@ -31,11 +31,16 @@ class Trained:
     development: dict[str, list[Example]]  # by corpus
 
 
-def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None = None, overwrite: bool = False) -> Trained:
+def refuse_finished(folder: Path, overwrite: bool) -> None:
     if (folder / layout.MANIFEST).exists():
         raise MhscoreError(f"{folder} is a bundle; name another folder for the checkpoint.")
-    if (folder / layout.SPEC).exists() and not (folder / STATE).exists() and not overwrite:
+    finished = (folder / layout.SPEC).exists() or (folder / layout.CLASSIFIER_SPEC).exists()
+    if finished and not (folder / STATE).exists() and not overwrite:
         raise MhscoreError(f"{folder} holds a finished checkpoint; pass --overwrite to replace it.")
+
+
+def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None = None, overwrite: bool = False) -> Trained:
+    refuse_finished(folder, overwrite)
     start = located(recipe.start, recipe_folder)
     # Every model must learn which text it cannot read.
     knows_languages = is_trained(start) or any(corpus.loader == "passages" and not corpus.path for corpus in recipe.corpus)
@@ -72,6 +77,7 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         (folder / STATE).unlink(missing_ok=True)
     run = hashlib.sha256(msgspec.json.encode([recipe, chosen])).hexdigest()
     fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
+    (folder / layout.CLASSIFIER_SPEC).unlink(missing_ok=True)
     checkpoint.save(folder)
     (folder / STATE).unlink(missing_ok=True)
     return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})

@@ -12,16 +12,22 @@ from mhscore.classifiers.trees import CompiledTrees, TreesModel
 
 
 def open_chunk_classifier(bundle: Bundle, component: ChunkClassifierComponent, threads: int) -> ChunkClassifier:
-    classifier = ChunkClassifier(component.spec, open_model(component.spec, bundle.verified, bundle.manifest.files, threads))
-    classifier.replay_reference(bundle.verified(layout.CLASSIFIER_REFERENCE))
-    return classifier
+    spec = component.spec
+    model = open_model(spec, bundle.verified, bundle.manifest.files, threads)
+    ChunkClassifier(spec, model).replay_reference(bundle.verified(layout.CLASSIFIER_REFERENCE))
+    if spec.reading == "reply":
+        from mhscore.classifiers.prompted import PromptedModel
+
+        assert isinstance(model, PromptedModel)
+        model.reads_replies = True  # only now, since the least rounding can change a whole reply
+    return ChunkClassifier(spec, model)
 
 
 def open_model(spec: ChunkSpec, file: Callable[[str], Path], hashes: Mapping[str, str], threads: int) -> ChunkModel:
     if spec.family in ("prompt", "lora"):
         from mhscore.classifiers.prompted import PromptedModel
 
-        return PromptedModel(file(layout.CLASSIFIER_GGUF), spec, threads)
+        return PromptedModel(file(layout.CLASSIFIER_GGUF), [spec.prompts[target] for target in spec.targets], threads)
     graph = ChunkGraph(file(layout.CLASSIFIER_GRAPH), file(layout.CLASSIFIER_TOKENIZER))
     if spec.family == "encoder":
         return GraphModel(graph, spec.targets)

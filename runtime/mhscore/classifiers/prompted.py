@@ -8,7 +8,7 @@ import numpy as np
 
 from mhscore.classifiers.chunks import Tokens
 from mhscore.classifiers.replies import parse_reply
-from mhscore.classifiers.spec import TEXT_PLACE, ChunkSpec, Prompt
+from mhscore.classifiers.spec import TEXT_PLACE, Prompt
 from mhscore.encoder import Floats
 from mhscore.llm.engine import LanguageModel
 
@@ -16,16 +16,17 @@ _REPLY_TOKENS = 24
 
 
 class PromptedModel:
-    def __init__(self, file: Path, spec: ChunkSpec, threads: int) -> None:
+    def __init__(self, file: Path, prompts: Sequence[Prompt], threads: int) -> None:
         self._model = LanguageModel(file, threads, on_gpu=True)
-        self._spec, self._lock = spec, Lock()
+        self._prompts, self._lock = prompts, Lock()
+        self.reads_replies = False
 
     def tokenise(self, text: str) -> Tokens:
         return self._model.vocabulary.tokens(text)
 
     def probabilities(self, chunks: Sequence[Tokens]) -> list[Floats]:
         with self._lock:
-            return [self._ask(self._spec.prompts[target], chunks) for target in self._spec.targets]
+            return [self._ask(prompt, chunks) for prompt in self._prompts]
 
     def _ask(self, prompt: Prompt, chunks: Sequence[Tokens]) -> Floats:
         """Each chunk follows the cached question alone, so that its neighbours cannot change how it is rounded."""
@@ -35,7 +36,7 @@ class PromptedModel:
         for chunk in chunks:
             self._model.keep_only(head + before)
             asked, level = head + before + chunk + after + tail, None
-            if self._spec.reading == "reply":
+            if self.reads_replies:
                 level = parse_reply(self._model.generate([asked], _REPLY_TOKENS)[0].text, prompt.answers)
             # A refusal must not pass for the lowest level, so its logits are read instead.
             read = level is None

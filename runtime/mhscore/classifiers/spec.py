@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mhscore.classifiers.pooling import Pooling
 from mhscore.spec import Source
 
-Pooling = Literal["max", "mean"]
 Reading = Literal["logits", "reply"]
 
 TEXT_PLACE = "{text}"
@@ -28,4 +28,5 @@ class ChunkSpec(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     prompts: dict[str, Prompt] = {}
     reading: Reading = "logits"
+    development: float = 0.0  # the share of training people that it held out
     chosen: dict[str, dict[str, float]] = {}  # by target, what the grid search picked

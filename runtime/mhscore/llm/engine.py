@@ -60,6 +60,10 @@ class LanguageModel:
         """Rounding depends on what is cached, so call this wherever a result must not depend on earlier work."""
         self._sequences.clear()
 
+    def keep_only(self, prefix: Tokens) -> None:
+        """Cache this start of the prompts to come, and forget the rest."""
+        self._sequences.start([[*prefix, 0]])
+
     def generate(self, prompts: Sequence[Tokens], most_tokens: int, grammar: str = "", seed: int | None = None) -> list[Reply]:
         """Take the likeliest token each time; or, given a seed, sample at temperature 1. `grammar` is in GBNF."""
         replies: list[Reply] = []

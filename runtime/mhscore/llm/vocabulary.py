@@ -47,13 +47,13 @@ class Vocabulary:
 
     def chat(self, turns: Sequence[str], opening: str = "") -> list[int]:
         """`turns` alternate, from the user to the user. `opening` starts the reply for the model."""
-        frame, *frames = self._frame(len(turns))
+        frame, *frames = self.frame(len(turns))
         tokens = [*frame]
         for turn, frame in zip(turns, frames, strict=True):
             tokens += self.tokens(turn) + frame
         return tokens + self.tokens(opening)
 
-    def _frame(self, turns: int) -> list[list[int]]:
+    def frame(self, turns: int) -> list[list[int]]:
         """The template is filled with stand-ins, so control tokens are read from it alone."""
         if turns not in self._frames:
             messages: Any = [{"role": role, "content": _PLACE} for role, _ in zip(cycle(("user", "assistant")), range(turns))]

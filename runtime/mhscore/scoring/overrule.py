@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mhscore.classifiers.pooling import pool
 from mhscore.classifiers.protocol import TARGETS, Classifier
 from mhscore.results import Evidence, rounded
 from mhscore.scheme import COLUMN, CONDITIONS, PHQ4_ITEMS
@@ -29,8 +30,7 @@ class Verdict:
         self._pooled: dict[str, list[float]] = {}
         self._levels: dict[str, int] = {}
         for target, rows in self._by_chunk.items():
-            gravest = rows[(rows @ np.arange(rows.shape[1])).argmax()]
-            pooled = self._pooled[target] = (rows.mean(0) if classifier.pooling == "mean" else gravest).tolist()
+            pooled = self._pooled[target] = pool(rows, classifier.pooling)
             self._levels[target] = int(pooled[1] >= thresholds[target] if target in CONDITIONS else np.argmax(pooled))
         self._conditions = [target for target in classifier.targets if target in CONDITIONS]
 

@@ -19,7 +19,7 @@ from mhscore.scheme import LABELLED_HEADS, LABELS, SIGNALS
 
 MARKS_VERSION = 1
 _RATE = "sampling_rate"
-_WORDS = {
+LABEL_WORDS = {
     **dict.fromkeys(("notdetected", "no", "n", "false", "0", "none", "negative", "absent"), "not_detected"),
     **dict.fromkeys(("detected", "yes", "y", "true", "1", "positive", "present"), "detected"),
     **{level: level for level in LABELS["suicide_risk"][1:]},
@@ -75,7 +75,7 @@ def _labelled(path: Path, line: int | None, record: Record, values: dict[str, An
         word = str(identifier(cell) if isinstance(cell, float) else cell).strip()
         if cell is None or (identifier(word) is None and word.lower() != "none"):
             continue
-        label = None if word.startswith("-") else _WORDS.get(plain(word.removesuffix(".0")))
+        label = None if word.startswith("-") else LABEL_WORDS.get(plain(word.removesuffix(".0")))
         if label not in (*LABELS[head], "detected"):
             raise MhscoreError(f"{path}, line {line}: {head} must be {', '.join(LABELS[head])}, yes, no or empty.")
         labels[head] = label

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-_RESAMPLES = 1000
+RESAMPLES = 1000
 
 
 class Figure(msgspec.Struct, frozen=True):
@@ -24,7 +24,7 @@ class Table(msgspec.Struct, frozen=True):
 def bootstrapped(values: Sequence[object], statistic: Callable[[NDArray[np.float64]], float]) -> Figure:
     """A 95% percentile interval over people, who are the rows of `values`."""
     rows = np.array(values, float)
-    draws = np.random.default_rng(0).integers(len(rows), size=(_RESAMPLES, len(rows)))
+    draws = np.random.default_rng(0).integers(len(rows), size=(RESAMPLES, len(rows)))
     low, high = np.quantile([statistic(rows[draw]) for draw in draws], (0.025, 0.975))
     return Figure(*(round(float(number), 4) for number in (statistic(rows), low, high)))
 

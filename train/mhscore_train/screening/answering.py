@@ -58,7 +58,9 @@ class AnsweringModel(nn.Module):
     def _frame(self, prompt: Prompt) -> tuple[Tokens, Tokens, Tokens]:
         """The tokens before a chunk, those after it, and each answer's first."""
         message = [{"role": "user", "content": TEXT_PLACE}]
-        chat: Any = self._tokenizer.apply_chat_template(message, tokenize=False, add_generation_prompt=True, enable_thinking=False)
+        chat: Any = self._tokenizer.apply_chat_template(
+            message, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
         head, tail = (self._tokenizer.encode(part, add_special_tokens=False) for part in chat.split(TEXT_PLACE))
         before, after = map(self.tokenise, prompt.question.split(TEXT_PLACE))
         answers = [self.tokenise(f"a:{answer}")[len(self.tokenise("a:"))] for answer in prompt.answers]

@@ -22,7 +22,10 @@ _RATINGS = {"nervous": "anxiety", "worry": "worry", "low_mood": "sadness"}
 def stress_detection(folder: Path) -> Iterator[Sample]:
     """It names no authors, so each distinct text counts as a person."""
     labels: dict[str, int] = {}
-    for file, text_column, label_column in (("Reddit_Combi.xlsx", "Body_Title", "label"), ("Twitter_Full.xlsx", "text", "labels")):
+    for file, text_column, label_column in (
+        ("Reddit_Combi.xlsx", "Body_Title", "label"),
+        ("Twitter_Full.xlsx", "text", "labels"),
+    ):
         for where, (text, label) in columns(folder / file, text_column, label_column):
             labels.setdefault(text, whole_number(label, 1, where))
     texts = sorted(labels)
@@ -42,7 +45,7 @@ def depseverity(folder: Path) -> Iterator[Sample]:
     """Dreaddit's texts, split and stress labels, with depression above the minimum level as a second label."""
     if not (beside := folder.absolute().parent / "dreaddit").is_dir():
         raise MhscoreError(f"DepSeverity takes Dreaddit's split; put the dreaddit folder beside {folder}.")
-    levels = dict(cells for _, cells in columns(folder / "Reddit_depression_dataset.csv", "text", "label"))
+    levels = {text: level for _, (text, level) in columns(folder / "Reddit_depression_dataset.csv", "text", "label")}
     for sample in dreaddit(beside):
         depression = {"depression": int(levels[sample.text].lower() != "minimum")} if sample.text in levels else {}
         yield replace(sample, labels={**sample.labels, **depression})

@@ -37,7 +37,9 @@ def open_dataset(path: Path, fields: Fields) -> Dataset:
         raise MhscoreError(f"{path} does not exist.")
     if not path.is_dir():
         return read_label_file(path, fields)
-    found = [name for name, corpus in CORPORA.items() if (path / corpus.mark).exists() or (path / "labels" / corpus.mark).exists()]
+    found = [
+        name for name, corpus in CORPORA.items() if (path / corpus.mark).exists() or (path / "labels" / corpus.mark).exists()
+    ]
     if len(found) != 1:
         raise MhscoreError(f"{path} must be a labelled file, or the folder of one corpus: {', '.join(CORPORA)}.")
     return load_corpus(found[0], path)

@@ -1,4 +1,4 @@
-"""A pretrained encoder whose mean token state feeds one linear head."""
+"""A pretrained encoder whose mean token state feeds one linear head. With no targets it only embeds."""
 
 import re
 from collections.abc import Sequence
@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from mhscore import layout
 from mhscore.classifiers.chunks import Tokens, tokeniser
 from mhscore.classifiers.protocol import TARGETS
+from mhscore.encoder import Floats
 from mhscore_train.model import best_device
-from mhscore_train.screening.loop import padded
+from mhscore_train.screening.loop import inferred, padded
 from mhscore_train.screening.pretrained import pretrained
 
 _LAYER = re.compile(r"\blayer\.(\d+)\.")
@@ -28,7 +29,7 @@ class ChunkEncoder(nn.Module):
         self.backbone = backbone
         self.tokenise = tokeniser(folder / layout.TOKENIZER)
         self.sizes = [len(TARGETS[target]) for target in targets]
-        self.head = nn.Linear(backbone.config.hidden_size, sum(self.sizes))
+        self.head = nn.Linear(backbone.config.hidden_size, sum(self.sizes)) if targets else nn.Identity()
         self.to(best_device()).eval()
 
     @classmethod
@@ -64,3 +65,6 @@ class ChunkEncoder(nn.Module):
         vectors = self.vectors(chunks)
         with torch.autocast(vectors.device.type, enabled=False):
             return list(self.head(vectors).split(self.sizes, -1))
+
+    def probabilities(self, chunks: Sequence[Tokens]) -> list[Floats]:
+        return inferred(lambda batch: [logits.softmax(-1) for logits in self(batch)], chunks)

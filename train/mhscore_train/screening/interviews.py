@@ -39,7 +39,11 @@ def e_daic(folder: Path) -> Iterator[Sample]:
 def _people(folder: Path, table: Path, total: str, split: Split, mood: Items, anxiety: Items) -> Iterator[Sample]:
     for where, (cell, score) in columns(table, _PERSON, total):
         person = _person(cell, where)
-        labels = {"depression": int(whole_number(score, 24, where) >= _DEPRESSED), **mood.get(person, {}), **anxiety.get(person, {})}
+        labels = {
+            "depression": int(whole_number(score, 24, where) >= _DEPRESSED),
+            **mood.get(person, {}),
+            **anxiety.get(person, {}),
+        }
         yield Sample(_speech(_find(folder, f"{person}_transcript.csv")), person, split, with_phq4(labels))
 
 
@@ -57,7 +61,9 @@ def _anxiety(folder: Path) -> Items:
 
 def _items(table: Path, names: dict[str, str]) -> Items:
     return {
-        _person(person, where): {item: whole_number(cell, 3, where) for item, cell in zip(names, cells, strict=True) if cell.strip()}
+        _person(person, where): {
+            item: whole_number(cell, 3, where) for item, cell in zip(names, cells, strict=True) if cell.strip()
+        }
         for where, (person, *cells) in columns(table, _PERSON, *names.values())
     }
 

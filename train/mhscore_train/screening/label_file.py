@@ -42,7 +42,9 @@ def read_label_file(path: Path, fields: Fields) -> Dataset:
         if labels and record.text.strip():
             person = text_key(comparable(record.text)) if record.person is None else str(record.person)
             split = _split(cells[_SPLIT], where) if _SPLIT in cells else split_of(person)
-            samples.append(Sample(record.text, person if record.person is not None else f"{person} {split}", split, with_phq4(labels)))
+            samples.append(
+                Sample(record.text, person if record.person is not None else f"{person} {split}", split, with_phq4(labels))
+            )
     if not samples:
         raise MhscoreError(f"{path} has no row with both text and a label.")
     return Dataset(path.name, "The site's own labelled records", samples)
@@ -56,7 +58,9 @@ def _level(target: str, cell: object, where: str) -> int | None:
     known |= {name: levels.index(label) for name, label in LABEL_WORDS.items() if len(levels) == 2 and label in levels}
     key = word.removesuffix(".0") if any(map(str.isdigit, word)) else plain(word)
     if key not in known:
-        raise MhscoreError(f"{where}: {_shown(word)} is an unknown label for {target}; use {', '.join(levels)}, or leave it empty.")
+        raise MhscoreError(
+            f"{where}: {_shown(word)} is an unknown label for {target}; use {', '.join(levels)}, or leave it empty."
+        )
     return known[key]
 
 

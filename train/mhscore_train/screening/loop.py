@@ -2,9 +2,9 @@
 
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -42,6 +42,16 @@ def padded(rows: Sequence[Tokens], filler: int) -> tuple[Tensor, Tensor]:
     return ids.to(best_device()), mask.long().to(best_device())
 
 
+@torch.no_grad()
+def inferred(model: Callable[[Sequence[Tokens]], Sequence[Tensor]], chunks: Sequence[Tokens]) -> list[Floats]:
+    """Each of the model's outputs for all the chunks, which it reads in order of length."""
+    order = np.argsort([len(chunk) for chunk in chunks], kind="stable")
+    batches = (
+        model([chunks[at] for at in order[start : start + _INFERENCE_BATCH]]) for start in range(0, len(order), _INFERENCE_BATCH)
+    )
+    return [torch.cat(parts).float().cpu().numpy()[order.argsort()] for parts in zip(*batches, strict=True)]
+
+
 def level_weights(labels: Sequence[int], target: str, balanced: bool) -> Floats:
     counts = np.bincount([label for label in labels if label != UNLABELLED], minlength=len(TARGETS[target]))
     weights = counts.sum() / np.count_nonzero(counts) / counts.clip(1) if balanced else np.ones(len(counts))
@@ -54,7 +64,8 @@ def fit(model: nn.Module, chunks: Sequence[Chunk], recipe: Recipe, folder: Path,
     steps = [batch for epoch in range(training.epochs) for batch in _batches(chunks, training.batch, f"{recipe.seed} {epoch}")]
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     body, head = ([weight for name, weight in trained.items() if name.startswith("head.") == own] for own in (False, True))
-    optimizer = torch.optim.AdamW([{"params": body}, {"params": head, "lr": _HEAD_LEARNING_RATE}], training.learning_rate, fused=True)
+    groups: list[dict[str, Any]] = [{"params": body}, {"params": head, "lr": _HEAD_LEARNING_RATE}]
+    optimizer = torch.optim.AdamW(groups, training.learning_rate, fused=True)
     schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
     scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
     parts = {"optimizer": optimizer, "schedule": schedule, "scaler": scaler}

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from mhscore.classifiers.pooling import Pooling
 from mhscore.classifiers.protocol import TARGETS
-from mhscore.classifiers.spec import Pooling, Reading
+from mhscore.classifiers.spec import Reading
 from mhscore_train.recipe import Count, Positive, decode_recipe, located
 
 

@@ -56,7 +56,8 @@ def _search(
 ) -> dict[tuple[int, int, float], float]:
     """Weighted F1 for each setting. Nobody is on both sides of a fold, and a smaller forest is the start of a larger."""
     done = msgspec.json.decode(path.read_bytes(), type=dict[str, list[float]]) if path.exists() else {}
-    labels, grid, scores = data.get_label(), recipe.grid, {}
+    labels, grid = data.get_label(), recipe.grid
+    scores: dict[tuple[int, int, float], float] = {}
     folds = [*StratifiedGroupKFold(FOLDS, shuffle=True, random_state=recipe.seed).split(labels, labels, people)]
     for depth, rate in tqdm([*product(grid.depth, grid.learning_rate)], f"Searching for {target}", unit="setting"):
         if (key := f"{run} {target} {depth} {rate}") not in done:
