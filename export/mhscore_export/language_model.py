@@ -24,6 +24,7 @@ from mhscore_export.gguf_file import ELSEWHERE, quantise_gguf, refuse_unsupporte
 from mhscore_export.retriever import write_retriever
 
 MOST_DIVERGENCE = 0.25  # mean Kullback-Leibler divergence of the next token, in nats
+_OwnComponent = LanguageModelComponent | KnowledgeComponent | RetrieverComponent
 _CHECK_TEXTS = (
     "Seen on 12/03/2024, BP 128/76. She says she's been low for 6 weeks and doesn't sleep; no thoughts of suicide.",
     "I can't keep up at work any more.\n\nMy sister thinks that I should talk to somebody about the café and the debts.",
@@ -32,7 +33,7 @@ _CHECK_TEXTS = (
 
 @dataclass(frozen=True)
 class Source:
-    path: Path  # a Hugging Face folder, or a GGUF file that is taken as it is
+    path: Path  # a Hugging Face folder or name, or a GGUF file that is taken as it is
     adapter: Path | None = None
     quantisation: str = "Q4_K_M"
 
@@ -71,7 +72,7 @@ def add_language_model(
         candidates = generate_knowledge(compiled, selection.candidates)
         write_knowledge(folder / layout.KNOWLEDGE, select_knowledge(compiled, candidates, selection.people))
         components = (
-            base.encoder,
+            *(one for one in base.manifest.components if not isinstance(one, _OwnComponent)),
             LanguageModelComponent(layout.LANGUAGE_MODEL, os.path.basename(os.path.abspath(source.path)), parity),
             KnowledgeComponent(layout.KNOWLEDGE, selection.described),
             *([write_retriever(folder, *teach(compiled))] if teach else []),
@@ -94,12 +95,18 @@ def add_retriever(base: Bundle, teach: Teach, target: Path, overwrite: bool = Fa
     return Bundle.open(target)
 
 
-def _converted(source: Source, file: Path) -> tuple[LanguageModel, dict[str, float]]:
+def convert(source: Source, file: Path) -> tuple[Any, Any]:
+    """Write the GGUF file, and return the model and tokenizer that it was made from."""
     model, tokenizer = _original(source)
     unquantised = file.with_suffix(".f16")
     write_gguf(model, tokenizer, unquantised)
     quantise_gguf(unquantised, file, source.quantisation)
     unquantised.unlink()
+    return model, tokenizer
+
+
+def _converted(source: Source, file: Path) -> tuple[LanguageModel, dict[str, float]]:
+    model, tokenizer = convert(source, file)
     compiled = LanguageModel(file, usable_cores())
     return compiled, check_language_model(compiled, model, tokenizer)
 

@@ -9,6 +9,7 @@ import shlex
 import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import treelite
 
@@ -60,7 +61,7 @@ def compile_trees(files: Mapping[str, Path], library: Path) -> None:
         ) from None
 
 
-def _tables(target: str, model: treelite.Model) -> Iterator[str]:
+def _tables(target: str, model: Any) -> Iterator[str]:
     header, levels = model.get_header_accessor(), len(TARGETS[target])
     base_scores = header.get_field("base_scores")
     first_level = levels - len(base_scores)  # with two levels, the one margin belongs to the second

@@ -45,7 +45,7 @@ def depseverity(folder: Path) -> Iterator[Sample]:
     """Dreaddit's texts, split and stress labels, with depression above the minimum level as a second label."""
     if not (beside := folder.absolute().parent / "dreaddit").is_dir():
         raise MhscoreError(f"DepSeverity takes Dreaddit's split; put the dreaddit folder beside {folder}.")
-    levels = dict(cells for _, cells in columns(folder / "Reddit_depression_dataset.csv", "text", "label"))
+    levels = {text: level for _, (text, level) in columns(folder / "Reddit_depression_dataset.csv", "text", "label")}
     for sample in dreaddit(beside):
         depression = {"depression": int(levels[sample.text].lower() != "minimum")} if sample.text in levels else {}
         yield replace(sample, labels={**sample.labels, **depression})
