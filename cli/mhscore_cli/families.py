@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     **dict.fromkeys(("encoder", "trees", "prompt", "lora"), "mhscore_cli.screening"),
+    "exdora": "mhscore_cli.exdora",
 }
 _CHECK_TEXTS = 150
 

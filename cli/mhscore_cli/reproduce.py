@@ -1,11 +1,15 @@
 """`mhscore reproduce`"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from mhscore.private_files import refuse_existing
 from mhscore_cli import options
+
+if TYPE_CHECKING:
+    from mhscore_train.examples import Split
 
 
 @click.group()
@@ -68,6 +72,31 @@ def evidence(
         writer = Writer.load(scorer.bundle, scorer.pipeline, scorer.threads, on_gpu=True)
     judges = run.Judges(similarity_model, similarity_layer, inference_model)
     click.echo(run.reproduce(data, output, Systems(scorer, writer=writer, runs=runs), judges, corpus, people))
+    click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)
+
+
+@reproduce.command()
+@click.option("--data", type=options.PATH, required=True, help="A folder with one folder for each corpus, at any depth.")
+@click.option("-o", "--output", type=options.PATH, default="reproductions/explanations", show_default=True, help="A folder.")
+@click.option("--recipe", default="exdora", show_default=True, help="A TOML file, or exdora-paper for the paper's scale.")
+@click.option("--generator", metavar="BUNDLE", multiple=True, help="A language model's bundle. Repeatable; the first leads.")
+@click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True, help="Choose settings on dev.")
+@options.overwrite
+def explanations(data: Path, output: Path, recipe: str, generator: tuple[str, ...], split: "Split", overwrite: bool) -> None:
+    """Ranked explanations, and depression in conversations (ExDoRA; Priyadarshana et al., 2025).
+
+    Without a generator, only the classifier is tested, with stored explanations. A run that was cut off resumes.
+
+    \b
+      mhscore reproduce explanations --data corpora/ --generator bundles/llm --generator bundles/small-llm
+    """
+    with options.needs_extra("train"):
+        from mhscore_train.exdora.recipe import load_recipe
+        from mhscore_train.recipe import find_recipe
+        from mhscore_train.reproduce.explanations.run import reproduce
+
+    refuse_existing(output / "tables.json", overwrite)
+    click.echo(reproduce(load_recipe(find_recipe(recipe)), data, output, generator, split))
     click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)
 
 

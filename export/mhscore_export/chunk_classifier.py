@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mhscore import layout
 from mhscore.bundle import Bundle, ChunkClassifierComponent, file_sha256, new_bundle
-from mhscore.classifiers.chunked import ChunkClassifier
+from mhscore.classifiers.chunked import ChunkClassifier, Replayed
 from mhscore.classifiers.compiled import open_model
 from mhscore.classifiers.spec import ChunkSpec
 from mhscore.errors import MhscoreError
@@ -72,7 +72,7 @@ def _compile(checkpoint: Path, spec: ChunkSpec, folder: Path, quantisation: str 
     return write_chunk_graph(checkpoint, folder, quantised=quantisation is not None)
 
 
-def check_parity(compiled: ChunkClassifier, reference: ChunkClassifier, texts: Sequence[str]) -> dict[str, float]:
+def check_parity(compiled: Replayed, reference: Replayed, texts: Sequence[str]) -> dict[str, float]:
     conversations = [[Turn(None, text)] for text in texts]
     ours, theirs = (
         [np.array(row) for judged in side.judge(conversations) for chunk in judged for row in chunk.probabilities.values()]

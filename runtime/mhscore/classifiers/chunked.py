@@ -1,5 +1,6 @@
 """A classifier that judges each chunk on its own, whichever model gives the probabilities."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -26,7 +27,26 @@ class ChunkModel(Protocol):
         """For each target, a matrix of chunks by levels."""
 
 
-class ChunkClassifier:
+class Replayed(ABC):
+    """A classifier that stores some outputs at export, and must give them again before it is used."""
+
+    @abstractmethod
+    def judge(self, conversations: Sequence[Sequence[Turn]]) -> list[list[Judged]]: ...
+
+    def write_reference(self, path: Path) -> None:
+        path.write_bytes(msgspec.json.encode({text: self._outputs(text).round(4).tolist() for text in _REFERENCE_TEXTS}))
+
+    def replay_reference(self, path: Path) -> None:
+        for text, stored in msgspec.json.decode(path.read_bytes(), type=dict[str, list[float]]).items():
+            if not np.abs(self._outputs(text) - stored).max() <= _TOLERANCE:
+                raise MhscoreError("The bundle's classifier gives other outputs here than at export; export it here.")
+
+    def _outputs(self, text: str) -> np.ndarray:
+        [judged] = self.judge([[Turn(None, text)]])
+        return np.array([*chain.from_iterable(row for chunk in judged for row in chunk.probabilities.values())])
+
+
+class ChunkClassifier(Replayed):
     def __init__(self, spec: ChunkSpec, model: ChunkModel) -> None:
         self.spec, self.model = spec, model
         self.targets, self.pooling = spec.targets, spec.pooling
@@ -43,18 +63,6 @@ class ChunkClassifier:
         for (owner, number, span, _), *rows in zip(found, *(matrix.tolist() for matrix in matrices), strict=True):
             judged[owner].append(Judged(number, span, dict(zip(self.targets, rows, strict=True))))
         return judged
-
-    def write_reference(self, path: Path) -> None:
-        path.write_bytes(msgspec.json.encode({text: self._outputs(text).round(4).tolist() for text in _REFERENCE_TEXTS}))
-
-    def replay_reference(self, path: Path) -> None:
-        for text, stored in msgspec.json.decode(path.read_bytes(), type=dict[str, list[float]]).items():
-            if not np.abs(self._outputs(text) - stored).max() <= _TOLERANCE:
-                raise MhscoreError(f"The classifier {self.spec.name} gives other outputs here than at export; export it here.")
-
-    def _outputs(self, text: str) -> np.ndarray:
-        [judged] = self.judge([[Turn(None, text)]])
-        return np.array([*chain.from_iterable(row for chunk in judged for row in chunk.probabilities.values())])
 
 
 def softmax(logits: Floats) -> Floats:

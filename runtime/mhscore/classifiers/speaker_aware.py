@@ -1,12 +1,16 @@
 """The classifier of ExDoRA, which reads each chunk with the turns before it and knows who said them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from mhscore.classifiers.chunks import MOST_TOKENS, Tokenise, Tokens, chunks
+from mhscore import layout
+from mhscore.backends.sessions import open_session
+from mhscore.classifiers.chunked import Replayed
+from mhscore.classifiers.chunks import MOST_TOKENS, Tokenise, Tokens, chunks, tokeniser
 from mhscore.classifiers.protocol import Judged
 from mhscore.classifiers.spec import Pooling, SpeakerSpec
-from mhscore.classifiers.utterances import MOST_TURNS, Utterance, in_order
+from mhscore.classifiers.utterances import MOST_TURNS, Utterance, arrays, in_order
 from mhscore.records import Turn
 from mhscore.sentences import Span, split_sentences
 
@@ -22,12 +26,19 @@ class _Chunk(NamedTuple):
     tokens: Tokens
 
 
-class SpeakerAwareClassifier:
+class SpeakerAwareClassifier(Replayed):
     targets = ("depression",)
 
     def __init__(self, spec: SpeakerSpec, tokenise: Tokenise, read: Read) -> None:
         self.spec, self._tokenise, self._read = spec, tokenise, read
         self.pooling: Pooling = "mean" if spec.head == "speaker" else "max"
+
+    @classmethod
+    def compiled(cls, spec: SpeakerSpec, folder: Path) -> "SpeakerAwareClassifier":
+        session = open_session(folder / layout.CLASSIFIER_GRAPH)
+        return cls(
+            spec, tokeniser(folder / layout.CLASSIFIER_TOKENIZER), lambda said: session.run(None, arrays(said))[0].tolist()
+        )
 
     def judge(self, conversations: Sequence[Sequence[Turn]]) -> list[list[Judged]]:
         return [[*self._judged(turns)] for turns in conversations]

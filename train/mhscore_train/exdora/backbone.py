@@ -50,6 +50,8 @@ class Reading(NamedTuple):
 
 
 class Backbone(nn.Module):
+    mask_token: Tensor
+
     def __init__(self, encoder: Any, mask_token: int, soft_tokens: int) -> None:
         super().__init__()
         config = encoder.config
@@ -59,7 +61,7 @@ class Backbone(nn.Module):
         self.width: int = config.hidden_size
         self._heads: int = config.num_attention_heads
         self._first_position: int = config.pad_token_id + 1 if config.model_type == "roberta" else 0
-        self._mask_token = mask_token
+        self.register_buffer("mask_token", torch.tensor(mask_token))
         self.speakers = nn.Parameter(torch.zeros(SPEAKERS, self.width))
         # Each soft token has a vector at every layer, and starts as an ordinary word.
         words = torch.randint(config.vocab_size // 10, config.vocab_size // 4, (soft_tokens,), device=best_device())
@@ -95,7 +97,7 @@ class Backbone(nn.Module):
     def masks(self, reading: Reading, shown: Sequence[Memory], shown_bias: Tensor) -> Tensor:
         """The last state of a mask token after each utterance. It also sees `shown`, as far as `shown_bias` lets it."""
         inputs, bias = reading.inputs, torch.cat((reading.bias, shown_bias), 1)
-        x = self._embedded(torch.full_like(inputs.places, self._mask_token), inputs.membership().long().sum(1))
+        x = self._embedded(self.mask_token.expand_as(inputs.places), inputs.membership().long().sum(1))
         x = x + self.speakers[inputs.speakers]
         for layer, *memories in zip(self.layers, reading.memories, shown, strict=True):
             x = self._through(layer, x, memories, bias)

@@ -1,12 +1,13 @@
 """The recipe of a speaker-aware classifier, which also sizes the paper's reproduction."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from mhscore.classifiers.utterances import MOST_TURNS
 from mhscore.explain.prompts import CANDIDATES
-from mhscore_train.recipe import Count, Positive
+from mhscore_train.recipe import Count, Positive, decode_recipe, located
 
 Loader = Literal["rsdd", "erisk", "ltedi2022", "depseverity", "goemotions", "passages"]
 Turns = Annotated[int, Meta(ge=2, le=MOST_TURNS)]
@@ -64,3 +65,9 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     generator: str = ""  # a language model's bundle, to write the demonstrations' explanations afresh
     reproduction: Reproduction = Reproduction()
+
+
+def load_recipe(path: Path) -> Recipe:
+    recipe = decode_recipe(path, Recipe)
+    named = {field: getattr(recipe, field) for field in ("start", "similarity_model", "generator")}
+    return structs.replace(recipe, **{field: located(name, path.parent) for field, name in named.items() if name})

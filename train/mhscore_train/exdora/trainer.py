@@ -32,7 +32,8 @@ class Trainer:
         encoder, self._tokenizer = pretrained(transformers.AutoModel, recipe.start)
         self.config = encoder.config
         self.ranker = Ranker(recipe.similarity_model)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for owned in (folder.parent, folder):
+            owned.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._tokenizer.backend_tokenizer.save(str(folder / layout.TOKENIZER), pretty=False)
         tokenise = tokeniser(folder / layout.TOKENIZER)
         self.tokenise = cache(lambda text: tokenise(text)[:_MOST_TOKENS])

@@ -92,6 +92,15 @@ def detection_tables(trainer: Trainer, explained: Sequence[Explained], split: Sp
         yield Table(f"Number, order and generator of explanations at {recipe.lengths[0]} turns, {pool.name}", figures)
 
 
+def development_figures(trainer: Trainer, tuner: Tuner) -> dict[str, dict[str, Figure]]:
+    recipe, figures = trainer.recipe, {}
+    for pool in recipe.pool:
+        held_out = trainer.writers.held_out(pool, "dev", recipe.lengths[0], recipe.reproduction.conversations)
+        [outcomes] = _prompted(tuner, held_out, {FULL: Condition(recipe.shots, recipe.explanations)}).values()
+        figures[pool.name] = {metric: bootstrapped(outcomes, statistic) for metric, statistic in METRICS.items()}
+    return figures
+
+
 def _lead(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> dict[str, Figure]:
     """Paired by conversation."""
     pairs = [*zip(ours, theirs, strict=True)]

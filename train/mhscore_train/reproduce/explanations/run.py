@@ -31,7 +31,6 @@ def reproduce(recipe: Recipe, data: Path, folder: Path, bundles: Sequence[str], 
     generators = [Generator(bundle, work) for bundle in bundles]
     cases = expert_cases(corpus_folder(data, "imhi"), recipe) if generators else {}
     trainer = Trainer(recipe, data, work)
-    folder.chmod(0o700)
     explained = [generator.explained() for generator in generators] or [stored()]
     tables = [_source_table(trainer, data, split), *detection_tables(trainer, explained, split)]
     if generators:
