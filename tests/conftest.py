@@ -2,10 +2,11 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from huggingface_hub import snapshot_download
 from playwright.sync_api import sync_playwright
 
 from mhscore import Scorer
-from support import tool
+from support import PLAN, QUIET, WISH, run, tool, write_lines
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 hypothesis.settings.load_profile("seeded")
@@ -14,6 +15,20 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def scorer():
     return Scorer.load()
+
+
+@pytest.fixture(scope="session")
+def original():
+    return Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "model.safetensors"]))
+
+
+@pytest.fixture(scope="session")
+def llm_bundle(original, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("llm")
+    rows = [{"text": text, "suicide_risk": level} for text, level in ((PLAN, "high"), (WISH, "low"), (QUIET, "no"))]
+    small = "--knowledge", 4, "--retriever-queries", 6, "--labelled", write_lines(folder / "people.jsonl", rows)
+    run("export", original, *small, "-o", folder / "bundle")
+    return folder / "bundle"
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,6 @@ import pytest
 import torch
 import transformers
 from click.testing import CliRunner
-from huggingface_hub import snapshot_download
 
 from mhscore import MhscoreError, layout
 from mhscore.bundle import Bundle, LanguageModelComponent, write_manifest
@@ -33,16 +32,8 @@ OUT = "notes.evidence.jsonl"
 
 
 @pytest.fixture(scope="module")
-def original():
-    return Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "model.safetensors"]))
-
-
-@pytest.fixture(scope="module")
-def bundle(original, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("llm")
-    rows = [{"text": text, "suicide_risk": level} for text, level in ((PLAN, "high"), (WISH, "low"), (QUIET, "no"))]
-    run("export", original, "--knowledge", 4, "--labelled", write_lines(folder / "people.jsonl", rows), "-o", folder / "bundle")
-    return folder / "bundle"
+def bundle(llm_bundle):
+    return llm_bundle
 
 
 @pytest.fixture(scope="module")

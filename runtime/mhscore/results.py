@@ -88,5 +88,10 @@ def remove_quotes(result: Result) -> None:
         del cited["quote"]
 
 
+def attributed(explanation: Explanation) -> str:
+    """Its text, for a page or a table that has no place for `by`."""
+    return explanation["text"] + (" (Written by a language model.)" if "by" in explanation else "")
+
+
 def rounded(probability: float) -> float:
     return round(probability, 4)

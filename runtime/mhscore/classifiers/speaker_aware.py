@@ -8,8 +8,9 @@ from mhscore import layout
 from mhscore.backends.sessions import open_session
 from mhscore.classifiers.chunked import Replayed
 from mhscore.classifiers.chunks import MOST_TOKENS, Tokenise, Tokens, chunks, tokeniser
+from mhscore.classifiers.pooling import Pooling
 from mhscore.classifiers.protocol import Judged
-from mhscore.classifiers.spec import Pooling, SpeakerSpec
+from mhscore.classifiers.spec import SpeakerSpec
 from mhscore.classifiers.utterances import MOST_TURNS, Utterance, arrays, in_order
 from mhscore.records import Turn
 from mhscore.sentences import Span, split_sentences

@@ -15,7 +15,7 @@ from mhscore.report.context import source_texts
 from mhscore.report.highlights import excerpts, highlights, in_context, quotes_alone
 from mhscore.report.page import Table, worklist_page
 from mhscore.report.timeline import sort_keys
-from mhscore.results import Result
+from mhscore.results import Result, attributed
 from mhscore.scheme import FINDINGS, LABELLED_HEADS, LABELS
 from mhscore.stored_results import read_results
 from mhscore.tally import Counting
@@ -103,7 +103,7 @@ class _Rows:
             "labels": {head: scores[head]["label"] for head in LABELLED_HEADS if head in scores},
             "bundle": self.bundles[result["bundle"], tuple(signals)],
             "signals": [*signals.values()],
-            "why": [self.explanations[explanation["text"]] for explanation in result.get("explanations", [])] or None,
+            "why": [self.explanations[attributed(explanation)] for explanation in result.get("explanations", [])] or None,
             "findings": sorted({FINDINGS.index(finding) for finding in own if finding in FINDINGS}),
             "unread": f"Part of this record was not read. {reasons}" if "unread" in result else None,
         }

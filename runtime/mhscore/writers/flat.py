@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mhscore.results import Result
+from mhscore.results import Result, attributed
 from mhscore.scheme import LABELLED_HEADS
 
 COLUMN_TYPES: dict[str, type] = {
@@ -46,7 +46,7 @@ def flatten(result: Result, kept: dict[str, str]) -> dict[str, Any]:
             row[f"{head}_p"] = score["p_detected"]
     explanations, evidence = result.get("explanations", []), result.get("evidence", [])
     best = (max((evidence[at] for at in item["evidence"]), key=lambda cited: cited["probability"]) for item in explanations)
-    row["explanations"] = "\n".join(item["text"] for item in explanations)
+    row["explanations"] = "\n".join(map(attributed, explanations))
     row["quotes"] = "\n".join(dict.fromkeys(cited["quote"] for cited in best if "quote" in cited))
     row["unread"] = ", ".join(dict.fromkeys(stretch["reason"] for stretch in result.get("unread", [])))
     return row | {column: result.get("fields", {}).get(name) for name, column in kept.items()}

@@ -37,13 +37,13 @@ class Writers:
         recipe, rng = self._recipe, random.Random(self._recipe.seed)
         dealers = [self._dealers(pool, "train", rng) for pool in recipe.pool]
         drawn = rng.choices(dealers, [pool.share for pool in recipe.pool], k=recipe.tuning.conversations)
-        return [Conversation(_turns(*pair, rng.choice(recipe.lengths), rng), []) for pair in drawn]
+        return [Conversation(_turns(pair, rng.choice(recipe.lengths), rng), []) for pair in drawn]
 
     def held_out(self, pool: Pool, split: Split, length: int, count: int) -> list[Conversation]:
         rng = random.Random(f"{self._recipe.seed} {length}")
         speakers, (normal, depressed) = self._dealers(pool, split, rng), self._dealers(pool, split, rng)
         return [
-            Conversation(_turns(*speakers, length, rng), [run[0] for run in (next(depressed), *islice(normal, RIVALS))])
+            Conversation(_turns(speakers, length, rng), [run[0] for run in (next(depressed), *islice(normal, RIVALS))])
             for _ in range(count)
         ]
 
@@ -65,12 +65,12 @@ def _deal(authors: Sequence[Author], rng: random.Random) -> Iterator[Sequence[st
             yield author.utterances[start : start + RUN]
 
 
-def _turns(normal: Iterator[Sequence[str]], depressed: Iterator[Sequence[str]], length: int, rng: random.Random) -> list[Said]:
+def _turns(dealers: Sequence[Iterator[Sequence[str]]], length: int, rng: random.Random) -> list[Said]:
     """Speakers join until there are enough turns, which are then interleaved with each speaker's kept in order."""
     runs: list[list[Said]] = []
     while (room := length - sum(map(len, runs))) > 0:
         is_depressed = rng.random() < _DEPRESSED_SHARE
-        texts = next(depressed if is_depressed else normal)[: min(room, rng.randint(1, RUN))]
+        texts = next(dealers[is_depressed])[: min(room, rng.randint(1, RUN))]
         runs.append([Said(text, len(runs), is_depressed) for text in texts])
     order = [speaker for speaker, run in enumerate(runs) for _ in run]
     return [runs[speaker].pop(0) for speaker in rng.sample(order, length)]

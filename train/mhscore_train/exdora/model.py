@@ -67,7 +67,8 @@ def by_speaker(probabilities: Tensor, speakers: Sequence[int]) -> Tensor:
     """The mean over each speaker's turns, in order of their numbers."""
     numbers = torch.tensor(speakers, device=probabilities.device)
     own = numbers.unique()[:, None] == numbers
-    return (own * probabilities).sum(1) / own.sum(1)
+    means: Tensor = (own * probabilities).sum(1) / own.sum(1)
+    return means
 
 
 class Compiled(nn.Module):

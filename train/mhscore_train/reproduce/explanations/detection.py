@@ -53,7 +53,7 @@ def conditions(full: Condition, generators: Sequence[str]) -> tuple[dict[str, Co
         main[f"{shots} shots, no explanations"] = Condition(shots)
         main[f"{shots} shots, first 2 explanations"] = Condition(shots, 2, ranked=False)
         main[f"{shots} shots, best 2 explanations"] = Condition(shots, 2)
-    ablations = {}
+    ablations: dict[str, Condition] = {}
     for order, ranked in (("Ranked", True), ("As generated", False)):
         base = full._replace(explanations=3, ranked=ranked)
         ablations |= {f"{order}, {count} of 3": base._replace(explanations=count) for count in (1, 2, 3)}
