@@ -66,7 +66,14 @@ class SpeakerClassifierComponent(ClassifierComponent, frozen=True, tag="speaker_
     parity: dict[str, float]
 
 
-Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent | RetrieverComponent | ChunkClassifierComponent | SpeakerClassifierComponent
+Component = (
+    EncoderComponent
+    | LanguageModelComponent
+    | KnowledgeComponent
+    | RetrieverComponent
+    | ChunkClassifierComponent
+    | SpeakerClassifierComponent
+)
 Kind = TypeVar("Kind", bound=Component)
 
 
