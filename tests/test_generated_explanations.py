@@ -83,7 +83,7 @@ def test_export_stores_a_retriever_that_finds_like_cases(llm_bundle, scorer):
     ("explanation", "fault"),
     [
         ('The words "wishes she were dead" express a wish to die. This indicates current suicide risk.', None),
-        ("The words “Wishes she were DEAD,” express a wish to die. This needs prompt review.", None),
+        ("The words “Wishes she were DEAD,” express a wish to die, and need review.", None),
         ("The patient has a wish to die, which indicates current suicide risk.", "cites_no_evidence"),
         ('The words "wants to be dead" express a wish to die. This indicates current suicide risk.', "cites_no_evidence"),
         ('The words "wish" express a wish to die. This indicates current suicide risk.', "cites_no_evidence"),
@@ -95,6 +95,7 @@ def test_export_stores_a_retriever_that_finds_like_cases(llm_bundle, scorer):
         ('The words "wishes she were dead" express a wish to die after her divorce.', "unsupported"),
         ('The words "wishes she were dead" express a wish to die for 3 weeks.', "unsupported"),
         ('The words "wishes she were dead" are sad, but I cannot help with that.', "malformed"),
+        ('The words "wishes she were dead" are a part of the history.', "malformed"),
         ("", "malformed"),
     ],
 )

@@ -4,12 +4,15 @@ import re
 from collections.abc import Collection, Iterable
 
 from mhscore.explain.demonstrations import Demonstration
+from mhscore.explain.vocabulary import INTERPRETING
 from mhscore.people.support import PLAIN_WORDS, REFUSAL, stems
 from mhscore.scheme import RUNGS, SIGNALS
 
 _LEAST_WORDS = 6  # of its own
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _WORD = re.compile(r"[^\W_]+")
+_APOSTROPHE = re.compile("['’]")
+_CONCERN = re.compile(r"suicid|\b(?:die|dying|death|dead|life)\b|harm|injur|depress|anxi|panic|stress|hope", re.I)
 # A claim may be made only with one of these signals, findings or levels of risk.
 _CLAIMS = {
     re.compile(rf"\b(?:{words})", re.I): set(grounds)
@@ -20,7 +23,7 @@ _CLAIMS = {
         r"plan": RUNGS[3:6],
         r"prepar|goodbye|arrangement": RUNGS[4:6],
         r"attempt|tried": RUNGS[6:],
-        r"high\b|urgent": ("high",),
+        r"high\b|imminent": ("high",),
         r"moderate": ("moderate",),
         r"current|recent|ongoing|now\b": SIGNALS.keys() - {"earlier_attempt", "past_thoughts"},
         r"self-(?:harm|inj)|injur|hurt": ("self_harm", "suicide_attempt"),
@@ -50,14 +53,14 @@ def own_words(explanation: str) -> str:
 
 def holds(text: str, phrase: str) -> bool:
     """Word for word, whatever the case and punctuation."""
-    wanted, words = (" ".join(_WORD.findall(one.casefold())) for one in (phrase, text))
+    wanted, words = (" ".join(_WORD.findall(_APOSTROPHE.sub("", one.casefold()))) for one in (phrase, text))
     return bool(wanted) and f" {wanted} " in f" {words} "
 
 
 class Checks:
     def __init__(self, demonstrations: Iterable[Demonstration]) -> None:
         # Outside their quotes, the demonstrations interpret and state no facts, so their words are safe to borrow.
-        self._safe = stems(" ".join((PLAIN_WORDS, *(own_words(one.explanation) for one in demonstrations if one.signal))))
+        self._safe = stems(" ".join((PLAIN_WORDS, INTERPRETING, *(own_words(one.explanation) for one in demonstrations if one.signal))))
 
     def fault(self, explanation: str, quote: str, result: str, shown: Collection[str]) -> str | None:
         """Why it cannot stand. It explains `result` from `quote`, and `shown` holds the grounds that it may use."""
@@ -70,4 +73,4 @@ class Checks:
             return "contradicts_label"
         if stems(own) - self._safe - stems(f"{quote} {result}"):
             return "unsupported"
-        return None
+        return None if _CONCERN.search(own) else "malformed"  # it would say less than the built-in one

@@ -52,7 +52,7 @@ def write(model: "LanguageModel", requests: Sequence[Request]) -> list[str]:
     model.forget()
     prompts = [model.vocabulary.chat(_turns(request), _OPENING) for request in requests]
     replies = model.generate(prompts, _MOST_TOKENS, seed=0, temperature=_TEMPERATURE)
-    return [" ".join((_OPENING + reply.text).split()) if reply.finished else "" for reply in replies]
+    return [" ".join((_OPENING + reply.text.lstrip()).split()) if reply.finished else "" for reply in replies]
 
 
 def _turns(request: Request) -> list[str]:
