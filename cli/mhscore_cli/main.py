@@ -11,6 +11,7 @@ from mhscore import MhscoreError, __version__
 from mhscore_cli import (
     batch,
     calibrate,
+    compare_models,
     compare_plans,
     completion,
     diff,
@@ -21,10 +22,11 @@ from mhscore_cli import (
     inbox,
     report,
     reproduce,
+    synthesise,
     train,
 )
 
-_RESUMABLE = ("batch", "evidence", "inbox", "train")
+_RESUMABLE = ("batch", "evidence", "inbox", "synthesise", "train")
 
 
 class _Terminated(KeyboardInterrupt):
@@ -74,6 +76,22 @@ def main() -> None:
     """
 
 
-_COMMANDS = batch, report, evidence, inbox, diff, evaluate, calibrate, compare_plans, train, export, reproduce, doctor, completion
+_COMMANDS = (
+    batch,
+    report,
+    evidence,
+    inbox,
+    diff,
+    evaluate,
+    calibrate,
+    compare_plans,
+    train,
+    synthesise,
+    export,
+    compare_models,
+    reproduce,
+    doctor,
+    completion,
+)
 for module in _COMMANDS:
     main.add_command(getattr(module, module.__name__.rpartition(".")[2]))

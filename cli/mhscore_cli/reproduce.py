@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from mhscore.errors import MhscoreError
 from mhscore.private_files import refuse_existing
 from mhscore_cli import options
 
@@ -86,3 +87,40 @@ def plans(data: Path | None, output: Path, overwrite: bool) -> None:
 
     click.echo(reproduce(data, output, overwrite))
     click.echo(f"Wrote tables.md and tables.json{', and a report for each model,' * bool(data)} to {output}.", err=True)
+
+
+@reproduce.command()
+@click.option("--data", type=options.PATH, required=True, help="A folder with one folder for each corpus, at any depth.")
+@click.option("-o", "--output", type=options.PATH, default="reproductions/screening", show_default=True, help="A folder.")
+@click.option("--size", default="two-cores", show_default=True, help="two-cores, paper (for a GPU), or a TOML file like theirs.")
+@click.option(
+    "--table", "tables", type=click.Choice(["stress", *map(str, range(8, 14)), "reddit"]), multiple=True, help="[default: all]"
+)
+@options.overwrite
+def screening(data: Path, output: Path, size: str, tables: tuple[str, ...], overwrite: bool) -> None:
+    """Anxiety, depression and stress from text (Arcan and Niland, 2025).
+
+    Checkpoints and results are kept in the output folder, so a second run does only what is missing.
+
+    \b
+      mhscore reproduce screening --data corpora/
+      mhscore reproduce screening --data corpora/ --size paper --table 8 --table 13
+    """
+    with options.needs_extra("export,llm"):
+        from mhscore.bundle import Bundle
+        from mhscore_cli.families import check_texts
+        from mhscore_cli.screening import export
+        from mhscore_train.reproduce.screening import run
+        from mhscore_train.reproduce.screening.runner import Runner
+        from mhscore_train.reproduce.screening.size import load_size
+
+    refuse_existing(output / "tables.json", overwrite)
+    if not data.is_dir():
+        raise MhscoreError(f"{data} is not a folder.")
+    base, texts = Bundle.open(), check_texts()
+    runner = Runner(load_size(size), output, lambda checkpoint, bundle: export(checkpoint, base, bundle, texts, "Q8_0", False))
+    click.echo(run.reproduce(data, output, runner, tables))
+    click.echo(f"Wrote tables.md and tables.json to {output}.", err=True)
+    if runner.failures:
+        click.echo(f"These failed, for the reasons in the notes: {', '.join(runner.failures)}.", err=True)
+        raise click.exceptions.Exit(3)

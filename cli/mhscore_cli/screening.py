@@ -29,7 +29,7 @@ def train(recipe: Path, data: Path | None, output: Path | None, overwrite: bool)
         )
     development = dataset.with_development(spec.development).part("dev") if dataset and spec.sources else []
     if development and (classifier := run.uncompiled(output)):
-        for target, rows in predict(classifier, development).rows.items():
+        for target, rows in predict(classifier, development).items():
             f1 = by_person(rows, spec.pooling)["F1"]
             click.echo(f"{target}: weighted F1 {f1.value:.3f} ({f1.low:.3f} to {f1.high:.3f}) on the development people")
     return output

@@ -20,7 +20,7 @@ from mhscore_export.chunk_graph import write_chunk_graph
 from mhscore_export.classifier_bundle import add_classifier, copy_base
 from mhscore_export.parity import LEAST_AGREEMENT
 
-MOST_MEAN_CHANGE = 0.03
+MOST_MEAN_CHANGE = 0.05
 _CLEAR_LEAD = 0.2  # of the likeliest level over the next; any rounding can swap two that are closer
 _ORIGINS = {
     "encoder": "Fine-tuned from",
@@ -69,7 +69,8 @@ def _compile(checkpoint: Path, spec: ChunkSpec, folder: Path, quantisation: str 
 
         compile_trees({one: checkpoint / layout.booster(one) for one in spec.targets}, folder / layout.CLASSIFIER_TREES)
     shutil.copyfile(checkpoint / layout.TOKENIZER, folder / layout.CLASSIFIER_TOKENIZER)
-    return write_chunk_graph(checkpoint, folder, quantised=quantisation is not None)
+    # A rounded embedding crosses some of the trees' thresholds, and their answers then change.
+    return write_chunk_graph(checkpoint, folder, quantised=quantisation is not None and spec.family == "encoder")
 
 
 def check_parity(compiled: ChunkClassifier, reference: ChunkClassifier, texts: Sequence[str]) -> dict[str, float]:

@@ -39,11 +39,11 @@ def write_chunk_graph(checkpoint: Path, folder: Path, quantised: bool) -> str:
     config, weights = json.loads((checkpoint / layout.CONFIG).read_bytes()), original
     if config["model_type"] == "distilbert":
         config, weights = _as_bert(config, original)
-    if quantised and is_covered(config):
-        (folder / layout.CLASSIFIER_WEIGHTS).write_bytes(save(quantise(weights)))
-        graph = pooled_graph(folder / layout.CLASSIFIER_WEIGHTS, config)
+    if is_covered(config):
+        (folder / layout.CLASSIFIER_WEIGHTS).write_bytes(save(quantise(weights) if quantised else {**weights}))
+        graph = pooled_graph(folder / layout.CLASSIFIER_WEIGHTS, config, quantised)
         (folder / layout.CLASSIFIER_GRAPH).write_bytes(graph.SerializeToString())
-        return "int8"
+        return "int8" if quantised else "float32"
     write_traced(
         _Pooled(checkpoint, original), {"ids": torch.arange(5, 21)[None]}, {"ids": [1]}, folder / layout.CLASSIFIER_GRAPH
     )

@@ -1,5 +1,6 @@
 """The int8 graph, for unpadded windows of one shape. It is written directly, since traced exports leave attention unfused."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from mhscore_export.builder import MICROSOFT, Port
 
 # A product's input range covers the extremes of this share of windows. Wider would waste steps on the rarest values.
 _COVERED = 0.9
+_BLOCK = 128
+_PARTS = (".weight", f".weight{SCALE}", ".bias")
 _IDS: Port = ("ids", TensorProto.INT64, ["windows", "tokens"])
 
 
@@ -37,11 +40,12 @@ class _Int8(EncoderBuilder):
         scales = self.unsqueezed(self.op("Gather", table + SCALE, ids), -1)
         return self.op("Mul", self.floats(self.op("Gather", table, ids)), scales)
 
-    def linear(self, x: str, *layers: str) -> str:
+    def joined(self, layers: Sequence[str], part: str) -> str:
         """Several layers become one product. ONNX Runtime folds the rearranging once, at load."""
-        weight, scale, bias = (
-            self.op("Concat", *(layer + part for layer in layers), axis=0) for part in (".weight", f".weight{SCALE}", ".bias")
-        )
+        return self.op("Concat", *(layer + part for layer in layers), axis=0)
+
+    def linear(self, x: str, *layers: str) -> str:
+        weight, scale, bias = (self.joined(layers, part) for part in _PARTS)
         weight = self.op("Transpose", weight)
         if self.ranges is None:
             self.product_inputs[layers[0]] = x
@@ -59,6 +63,30 @@ class _Int8(EncoderBuilder):
         return self.op("MultiHeadAttention", *parts, num_heads=heads, domain=MICROSOFT)
 
 
+class _Blockwise(_Int8):
+    """Each block of each token's values has its own scale. With one for all, RoBERTa's few huge values drown the rest."""
+
+    def linear(self, x: str, *layers: str) -> str:
+        weight, scale, bias = (self.joined(layers, part) for part in _PARTS)
+        outputs = sum(self.tensors[f"{layer}.weight"].dims[0] for layer in layers)
+        inputs = self.tensors[f"{layers[0]}.weight"].dims[1]
+        block = math.gcd(inputs, _BLOCK)
+        shifted = self.op("Add", self.op("Cast", weight, to=TensorProto.INT32), self.constant(128, np.int32))
+        blocks = self.op("Reshape", self.op("Cast", shifted, to=TensorProto.UINT8), self.constant([outputs, -1, block]))
+        scales = self.op("Expand", self.unsqueezed(scale, 1), self.constant([outputs, inputs // block]))
+        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": block, "accuracy_level": 4}  # the level means int8 products
+        return self.op("MatMulNBits", x, blocks, scales, "", "", bias, domain=MICROSOFT, output="", **sizes)
+
+
+class _Float(_Int8):
+    def looked_up(self, table: str, ids: str) -> str:
+        return self.op("Gather", table, ids)
+
+    def linear(self, x: str, *layers: str) -> str:
+        weight, bias = (self.joined(layers, part) for part in (".weight", ".bias"))
+        return self.op("Add", self.op("MatMul", x, self.op("Transpose", weight)), bias)
+
+
 def cpu_graph(weights: Path, config: dict[str, Any], samples: Sequence[Window]) -> onnx.ModelProto:
     graph = _Int8(weights, config, _measured_ranges(weights, config, samples))
     graph.outputs(graph.states, "pooling")
@@ -71,9 +99,9 @@ def cpu_graph(weights: Path, config: dict[str, Any], samples: Sequence[Window]) 
     )
 
 
-def pooled_graph(weights: Path, config: dict[str, Any]) -> onnx.ModelProto:
-    """One text's mean token state, through the head if the weights hold one. Its scales follow its input."""
-    graph = _Int8(weights, config, None)
+def pooled_graph(weights: Path, config: dict[str, Any], quantised: bool) -> onnx.ModelProto:
+    """Each text's mean token state, through the head if the weights hold one. It needs no text to measure ranges on."""
+    graph = (_Blockwise if quantised else _Float)(weights, config, None)
     output = graph.op("ReduceMean", graph.states, graph.constant([1]), keepdims=0)
     if "head.weight" in graph.tensors:
         output = graph.op("Gemm", output, "head.weight", "head.bias", transB=1)

@@ -67,13 +67,14 @@ def _tables(target: str, model: Any) -> Iterator[str]:
     first_level = levels - len(base_scores)  # with two levels, the one margin belongs to the second
     nodes = [f"{{0,{float(score).hex()}f}}" for score in base_scores]
     trees = [f"{{{at},0,{first_level + at}}}" for at in range(len(nodes))]
-    for number, (level, depth) in enumerate(zip(header.get_field("class_id"), model.compute_tree_depth(), strict=True)):
-        tree, root = model.get_tree_accessor(number), len(nodes)
-        trees.append(f"{{{root},{depth},{first_level + level}}}")
+    for number, level in enumerate(header.get_field("class_id")):
+        tree, root, depths = model.get_tree_accessor(number), len(nodes), {0: 0}
         fields = (tree.get_field(name).tolist() for name in ("split_index", "threshold", "leaf_value", "cleft", "cright"))
         for at, (feature, threshold, leaf, left, right) in enumerate(zip(*fields, strict=True)):
+            depths |= {child: depths[at] + 1 for child in (left, right) if child >= 0}
             feature, value, left, right = (0, leaf, at, at) if left < 0 else (feature, threshold, left, right)
             nodes.append(f"{{{feature},{value.hex()}f,{{{root + left},{root + right}}}}}")
+        trees.append(f"{{{root},{max(depths.values())},{first_level + level}}}")
     yield f"static const Node nodes_{target}[] = {{{','.join(nodes)}}};"
     yield f"static const Tree trees_{target}[] = {{{','.join(trees)}}};"
     yield f"ADD_MARGINS({target}, {levels})"

@@ -7,6 +7,7 @@ from msgspec import Struct
 from mhscore.classifiers.pooling import Pooling
 from mhscore.spec import Source
 
+Family = Literal["encoder", "trees", "prompt", "lora"]
 Reading = Literal["logits", "reply"]
 
 TEXT_PLACE = "{text}"
@@ -19,7 +20,7 @@ class Prompt(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ChunkSpec(Struct, frozen=True):
-    family: Literal["encoder", "trees", "prompt", "lora"]
+    family: Family
     name: str
     start: str
     targets: tuple[str, ...]

@@ -16,9 +16,12 @@ class Figure(msgspec.Struct, frozen=True):
     high: float
 
 
+Cell = Figure | float | str
+
+
 class Table(msgspec.Struct, frozen=True):
     title: str
-    rows: Mapping[str, Mapping[str, Figure | float]]  # by system, then by metric
+    rows: Mapping[str, Mapping[str, Cell]]  # by system, then by metric
 
 
 def bootstrapped(values: Sequence[object], statistic: Callable[[NDArray[np.float64]], float]) -> Figure:
@@ -33,11 +36,13 @@ def mean(values: Sequence[float]) -> Figure:
     return bootstrapped(values, lambda rows: float(rows.mean()))
 
 
-def _cell(one: Figure | float) -> str:
+def _cell(one: Cell) -> str:
+    if isinstance(one, str | int):
+        return one if isinstance(one, str) else f"{one:,}"
     return f"{one.value:.3f} ({one.low:.3f} to {one.high:.3f})" if isinstance(one, Figure) else f"{one:.4g}"
 
 
-def write_tables(folder: Path, notes: Sequence[str], tables: Sequence[Table]) -> str:
+def markdown(notes: Sequence[str], tables: Sequence[Table]) -> str:
     lines = [*notes]
     for table in tables:
         metrics = list(dict.fromkeys(metric for row in table.rows.values() for metric in row))
@@ -45,7 +50,11 @@ def write_tables(folder: Path, notes: Sequence[str], tables: Sequence[Table]) ->
         for system, row in table.rows.items():
             cells = (_cell(row[name]) if name in row else "" for name in metrics)
             lines.append(f"| {system} | {' | '.join(cells)} |")
-    markdown = "\n".join(lines) + "\n"
-    (folder / "tables.md").write_text(markdown, "utf-8")
+    return "\n".join(lines) + "\n"
+
+
+def write_tables(folder: Path, notes: Sequence[str], tables: Sequence[Table]) -> str:
+    page = markdown(notes, tables)
+    (folder / "tables.md").write_text(page, "utf-8")
     (folder / "tables.json").write_bytes(msgspec.json.format(msgspec.json.encode({"notes": notes, "tables": tables})))
-    return markdown
+    return page

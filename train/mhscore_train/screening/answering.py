@@ -13,16 +13,17 @@ from mhscore.classifiers.chunks import Tokens
 from mhscore.classifiers.spec import TEXT_PLACE, Prompt
 from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError
-from mhscore_train.model import best_device
+from mhscore_train.model import best_device, half_precision
 from mhscore_train.screening.loop import inferred, padded
 from mhscore_train.screening.pretrained import pretrained
 
 
 class AnsweringModel(nn.Module):
-    def __init__(self, name: str, prompts: Mapping[str, Prompt], adapter: Path | None = None) -> None:
+    def __init__(self, name: str, prompts: Mapping[str, Prompt], adapter: Path | None = None, to_train: bool = False) -> None:
         super().__init__()
-        dtype = "auto" if best_device().type == "cuda" else "float32"
-        self.model, self._tokenizer = pretrained(transformers.AutoModelForCausalLM, name, dtype=dtype)
+        # As a reference on a CPU it is exact; otherwise its frozen weights may as well be 16-bit.
+        half = half_precision(best_device()) if to_train or best_device().type == "cuda" else None
+        self.model, self._tokenizer = pretrained(transformers.AutoModelForCausalLM, name, dtype=half or torch.float32)
         if not isinstance(self._tokenizer.chat_template, str):
             raise MhscoreError(f"{name} has no chat template; use an instruction-tuned model.")
         if adapter:

@@ -1,6 +1,5 @@
 """The paper's six metrics, by chunk and by person, with 95% intervals from resampling people."""
 
-import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,23 +23,16 @@ class Row(Struct, frozen=True, array_like=True):
     probabilities: list[float]
 
 
-class Predictions(Struct, frozen=True):
-    rows: dict[str, list[Row]]  # by target, one for each labelled chunk
-    records: int
-    processor_seconds: float
-
-
-def predict(classifier: Classifier, samples: Sequence[Sample]) -> Predictions:
-    began = time.process_time()
+def predict(classifier: Classifier, samples: Sequence[Sample]) -> dict[str, list[Row]]:
+    """By target, a row for each labelled chunk."""
     judged = classifier.judge([[Turn(None, sample.text)] for sample in samples])
-    seconds = time.process_time() - began
     people: dict[str, int] = {}
     rows: dict[str, list[Row]] = {}
     for sample, chunks in zip(samples, judged, strict=True):
         person = people.setdefault(sample.person, len(people))
         for target in (target for target in classifier.targets if target in sample.labels):
             rows.setdefault(target, []).extend(Row(person, sample.labels[target], [*one.probabilities[target]]) for one in chunks)
-    return Predictions(rows, len(samples), seconds)
+    return rows
 
 
 def by_person(rows: Sequence[Row], pooling: Pooling) -> dict[str, Figure]:

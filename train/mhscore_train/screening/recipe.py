@@ -1,14 +1,14 @@
 """The recipe of a model that judges chunks."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from mhscore.classifiers.pooling import Pooling
 from mhscore.classifiers.protocol import TARGETS
-from mhscore.classifiers.spec import Reading
+from mhscore.classifiers.spec import Family, Reading
 from mhscore_train.recipe import Count, Positive, decode_recipe, located
 
 
@@ -44,7 +44,7 @@ class Grid(_Section, frozen=True):
 
 
 class Recipe(_Section, frozen=True):
-    family: Literal["encoder", "trees", "prompt", "lora"]
+    family: Family
     name: Annotated[str, Meta(pattern=r"^[\w.-]+$")]
     start: str
     targets: tuple[str, ...] = ()  # or else all that the data, or the prompts, have

@@ -70,7 +70,7 @@ def train(recipe: Recipe, dataset: Dataset | None, folder: Path, overwrite: bool
     elif recipe.family == "lora":
         from mhscore_train.screening.answering import AnsweringModel
 
-        answering = AnsweringModel(start, prompts)
+        answering = AnsweringModel(start, prompts, to_train=True)
         answering.add_adapter(recipe.training.rank, recipe.training.frozen_layers)
         fit(answering, _chunks(samples, recipe, answering.tokenise), recipe, folder, run)
         answering.model.save_pretrained(folder, save_embedding_layers=False)

@@ -19,6 +19,7 @@ from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError
 from mhscore.explain.ranking import unit
 from mhscore.private_files import replacing
+from mhscore_train.model import autocast, best_device
 from mhscore_train.screening.encoder import ChunkEncoder
 from mhscore_train.screening.loop import UNLABELLED, Chunk, inferred, level_weights
 from mhscore_train.screening.recipe import Recipe
@@ -36,8 +37,9 @@ def embedded(embedder: ChunkEncoder, chunks: Sequence[Tokens]) -> Floats:
 
 def grow(embedder: ChunkEncoder, chunks: Sequence[Chunk], recipe: Recipe, folder: Path, run: str) -> dict[str, dict[str, float]]:
     """Save a booster for each target, and return the settings that won."""
-    vectors, people = embedded(embedder, [chunk.tokens for chunk in chunks]), np.array([chunk.person for chunk in chunks])
-    chosen = {}
+    with autocast(best_device()):
+        vectors = embedded(embedder, [chunk.tokens for chunk in chunks])
+    people, chosen = np.array([chunk.person for chunk in chunks]), {}
     for target, labels in zip(recipe.targets, np.array([chunk.labels for chunk in chunks]).T, strict=True):
         known = labels != UNLABELLED
         weights = level_weights(labels.tolist(), target, recipe.training.balanced)[labels[known]]

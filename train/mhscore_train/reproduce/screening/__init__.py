@@ -1,0 +1,1 @@
+"""Anxiety, depression and stress from text (Arcan and Niland, 2025)."""
