@@ -5,8 +5,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-import torch
-import transformers
 from msgspec import structs
 from safetensors.numpy import load_file
 
@@ -22,21 +20,10 @@ from mhscore_train.passages import load_passages, load_tag_file, parse_passage
 from mhscore_train.recipe import BUILD, Corpus, Recipe, Training, load_recipe
 from mhscore_train.run import train
 from support import DENIAL, LOW, NOTES, PLAN, QUIET, REVIEWS, SPANISH, read_lines, run, write_lines, write_notes
+from tiny_models import tiny_encoder
 
 PASSAGES = f"{PLAN}{{plan}}\n{LOW}{{mood=3}}\n{DENIAL}{{thoughts:denied}}\n{QUIET}\n"
 FAST = Training(epochs=4, learning_rate=2e-3, head_learning_rate=2e-2, batch_tokens=512, save_every=5)
-
-
-def tiny_encoder(folder, kind="bert"):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    config = transformers.AutoConfig.for_model(
-        kind, vocab_size=30522, pad_token_id=0, initializer_range=0.2, hidden_dropout_prob=0.02, **sizes
-    )
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    tokens = {"cls_token": "[CLS]", "sep_token": "[SEP]", "unk_token": "[UNK]"}
-    transformers.PreTrainedTokenizerFast(tokenizer_file=str(STARTER / "tokenizer.json"), **tokens).save_pretrained(folder)
-    return str(folder)
 
 
 def tiny_recipe(folder, kind="bert"):

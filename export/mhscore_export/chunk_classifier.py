@@ -45,7 +45,7 @@ def export_classifier(
         form = _compile(checkpoint, spec, folder, quantisation)
         spec = replace(spec, start=Path(spec.start).name if Path(spec.start).exists() else spec.start)
         hashes = {layout.CLASSIFIER_TREES: file_sha256(folder / layout.CLASSIFIER_TREES)} if spec.family == "trees" else {}
-        compiled = ChunkClassifier(spec, open_model(spec, folder.joinpath, hashes, usable_cores()))
+        compiled = ChunkClassifier(spec, open_model(spec, folder.joinpath, hashes, usable_cores(), on_gpu=True))
         parity = check_parity(compiled, reference, check_texts) if reference else {}
         compiled.write_reference(folder / layout.CLASSIFIER_REFERENCE)
         copy_base(base, folder)

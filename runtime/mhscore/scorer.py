@@ -25,7 +25,7 @@ class Scorer:
         self.bundle = bundle
         self.threads = threads or usable_cores()
         self.back_end = choose(bundle, device, self.threads)
-        self.pipeline = self.back_end.pipeline.with_classifier(load_classifier(bundle, self.threads))
+        self.pipeline = self.back_end.pipeline.with_classifier(load_classifier(bundle, self.threads, on_gpu=device != "cpu"))
         self.device = self.back_end.device
 
     @classmethod

@@ -11,9 +11,9 @@ from mhscore.classifiers.spec import ChunkSpec
 from mhscore.classifiers.trees import CompiledTrees, TreesModel
 
 
-def open_chunk_classifier(bundle: Bundle, component: ChunkClassifierComponent, threads: int) -> ChunkClassifier:
+def open_chunk_classifier(bundle: Bundle, component: ChunkClassifierComponent, threads: int, on_gpu: bool) -> ChunkClassifier:
     spec = component.spec
-    model = open_model(spec, bundle.verified, bundle.manifest.files, threads)
+    model = open_model(spec, bundle.verified, bundle.manifest.files, threads, on_gpu)
     ChunkClassifier(spec, model).replay_reference(bundle.verified(layout.CLASSIFIER_REFERENCE))
     if spec.reading == "reply":
         from mhscore.classifiers.prompted import PromptedModel
@@ -23,11 +23,11 @@ def open_chunk_classifier(bundle: Bundle, component: ChunkClassifierComponent, t
     return ChunkClassifier(spec, model)
 
 
-def open_model(spec: ChunkSpec, file: Callable[[str], Path], hashes: Mapping[str, str], threads: int) -> ChunkModel:
+def open_model(spec: ChunkSpec, file: Callable[[str], Path], hashes: Mapping[str, str], threads: int, on_gpu: bool) -> ChunkModel:
     if spec.family in ("prompt", "lora"):
         from mhscore.classifiers.prompted import PromptedModel
 
-        return PromptedModel(file(layout.CLASSIFIER_GGUF), [spec.prompts[target] for target in spec.targets], threads)
+        return PromptedModel(file(layout.CLASSIFIER_GGUF), [spec.prompts[target] for target in spec.targets], threads, on_gpu)
     graph = ChunkGraph(file(layout.CLASSIFIER_GRAPH), file(layout.CLASSIFIER_TOKENIZER))
     if spec.family == "encoder":
         return GraphModel(graph, spec.targets)

@@ -16,8 +16,8 @@ _REPLY_TOKENS = 24
 
 
 class PromptedModel:
-    def __init__(self, file: Path, prompts: Sequence[Prompt], threads: int) -> None:
-        self._model = LanguageModel(file, threads, on_gpu=True)
+    def __init__(self, file: Path, prompts: Sequence[Prompt], threads: int, on_gpu: bool) -> None:
+        self._model = LanguageModel(file, threads, on_gpu)
         self._prompts, self._lock = prompts, Lock()
         self.reads_replies = False
 

@@ -45,7 +45,7 @@ def classifier_of(bundle: Bundle) -> ChunkClassifierComponent:
 
 def measure(bundle: Bundle, samples: Sequence[Sample], timed: bool) -> Measured:
     component = classifier_of(bundle)
-    rows = predict(open_chunk_classifier(bundle, component, usable_cores()), samples)
+    rows = predict(open_chunk_classifier(bundle, component, usable_cores(), on_gpu=True), samples)
     own = [bundle.folder / name for name in bundle.manifest.files if name.startswith(layout.CLASSIFIER_FILES)]
     return Measured(component, rows, sum(path.stat().st_size for path in own) / 1e6, _speed(bundle, samples) if timed else None)
 

@@ -12,7 +12,7 @@ from mhscore.classifiers.spec import Family, Reading
 from mhscore_train.recipe import Count, Positive, decode_recipe, located
 
 
-class _Section(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 
