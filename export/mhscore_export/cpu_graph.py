@@ -104,9 +104,7 @@ def pooled_graph(weights: Path, config: dict[str, Any], quantised: bool) -> onnx
     graph = (_Blockwise if quantised else _Float)(weights, config, None)
     output = graph.op("ReduceMean", graph.states, graph.constant([1]), keepdims=0)
     if "head.weight" in graph.tensors:
-        # Not Gemm, whose rounding depends on how many texts share the call.
-        terms = graph.op("Mul", graph.unsqueezed(output, 1), "head.weight")
-        output = graph.op("Add", graph.op("ReduceSum", terms, graph.constant([-1]), keepdims=0), "head.bias")
+        output = graph.op("Gemm", output, "head.weight", "head.bias", transB=1)
     return graph.model([_IDS], [(output, TensorProto.FLOAT, ["windows", "width"])])
 
 
