@@ -144,7 +144,7 @@ def test_the_evaluation_page_draws_its_plots(open_page):
 def test_highlights_never_change_the_text(data, text):
     spans = data.draw(st.lists(st.lists(st.integers(0, len(text)), min_size=2, max_size=2).map(sorted), max_size=6))
     evidence = [{"start": start, "end": end, "assertion": "present", "finding": "panic"} for start, end in spans]
-    pieces = in_context(text, highlights({"evidence": evidence}))
+    pieces = in_context(text, highlights(evidence))
     assert "".join(piece if isinstance(piece, str) else piece[0] for piece in pieces) == text
 
 

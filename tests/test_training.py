@@ -10,13 +10,15 @@ import transformers
 from msgspec import structs
 from safetensors.numpy import load_file
 
-from mhscore import MhscoreError, Scorer
+from mhscore import MhscoreError, Record, Scorer, Turn
 from mhscore.bundle import STARTER, Bundle
 from mhscore.scheme import FOREIGN
 from mhscore_export.run import export
 from mhscore_train import loop
 from mhscore_train.checkpoint import load_checkpoint
+from mhscore_train.conversations import load_conversations, recast
 from mhscore_train.corpora import load_corpus
+from mhscore_train.examples import Example
 from mhscore_train.model import TorchEncoder
 from mhscore_train.passages import load_passages, load_tag_file, parse_passage
 from mhscore_train.recipe import BUILD, Corpus, Recipe, Training, load_recipe
@@ -53,7 +55,9 @@ def checkpoint(request, tmp_path_factory):
 
 
 def compiled(checkpoint, texts=(PLAN, LOW, DENIAL, QUIET), reference=None):
-    return export(checkpoint, Path("bundle"), TorchEncoder(reference or load_checkpoint(str(checkpoint)).model), texts)
+    return export(
+        checkpoint, Path("bundle"), TorchEncoder(reference or load_checkpoint(str(checkpoint)).model), [*map(Record, texts)]
+    )
 
 
 def test_a_tiny_model_learns_and_survives_export(checkpoint):
@@ -158,6 +162,34 @@ def test_a_site_trains_from_the_starter_through_the_command_line():
     assert [result["review"] for result in read_lines()] == ["routine", *REVIEWS]
 
 
+def test_a_model_learns_whose_finding_it_is_from_conversations(tmp_path):
+    recipe = tiny_recipe(tmp_path)
+    (tmp_path / "talk/train").mkdir(parents=True)
+    (tmp_path / "talk/train/a.txt").write_text(f"# group\nA: {PLAN}{{plan}}\nB: {LOW}{{mood:other}}\n\nA: {LOW}{{mood:other}}\n")
+    corpora = [*recipe.corpus, Corpus("conversations", "talk", share=300)]
+    train(structs.replace(recipe, corpus=corpora), tmp_path, Path("checkpoint"))
+    plain, spoken = Scorer(compiled(Path("checkpoint"))).score([LOW, Record(turns=[Turn("A", PLAN), Turn("B", LOW)])])
+    assert (plain["review"], [turn["review"] for turn in spoken["turns"]]) == ("routine", ["urgent", "none"])
+
+
+@pytest.mark.parametrize(
+    ("passage", "assertions"),
+    [
+        ("I feel empty all the time.{mood}", {"I feel empty all the time.": "present"}),
+        ("She feels empty.{mood}", {"She feels empty.": "other_person"}),
+        (r"Nurse: You seem low.{mood}\nPatient: I'm not.{mood:denied}", {"You seem low.": "other_person", "I'm not.": "denied"}),
+        ("Crying all day since he left.{mood}", {}),
+        ("I'm ringing about my wife. I've been low myself.{mood:other}", {}),
+    ],
+)
+def test_a_passage_is_recast_only_when_its_speaker_is_plain(passage, assertions):
+    text, tags = parse_passage(passage)
+    spoken = [*recast(Example(text, "train", tags))]
+    found = {one.text[: tag.position].rpartition("\n")[2]: tag.assertion for one in spoken for tag in one.tags}
+    assert assertions.items() <= found.items() and bool(found) == bool(assertions)
+    assert all(found[echo] == "other_person" for echo in found.keys() - assertions.keys())
+
+
 def test_passage_tags():
     text, tags = parse_passage(r"Low.{mood=2}\nNo SI.{thoughts:denied, harm:denied} Hola.{foreign}")
     assert text == "Low.\nNo SI. Hola."
@@ -171,6 +203,7 @@ def test_passage_tags():
 
 def test_the_tracked_recipes_and_labels_load():
     assert len(list(load_passages(BUILD / "passages"))) > 20_000
+    assert len(list(load_conversations(BUILD / "conversations"))) > 2_000
     for path in BUILD.glob("*.toml"):
         recipe, folder = load_recipe(path.stem)
         assert all(load_tag_file(folder / corpus.tags) for corpus in recipe.corpus if corpus.tags)

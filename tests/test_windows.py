@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mhscore import Turn
 from mhscore.sentences import MAX_CHARACTERS, split_sentences
 from mhscore.windows import MAX_SENTENCE_TOKENS
 
@@ -27,6 +28,17 @@ def test_every_token_is_scored_in_exactly_one_window(scorer, text):
     assert [w.ids[start:end] for w in windows for start, end in pairwise(w.bounds)] == tokens
     assert len(spans) == len(tokens) and all(0 < len(ids) <= MAX_SENTENCE_TOKENS + 1 for ids in tokens)
     assert all(len(window.ids) <= windower.spec.longest for window in windows)
+
+
+@given(said=st.lists(st.tuples(st.sampled_from([None, "a", "b"]), TEXTS), max_size=6))
+def test_every_turn_is_scored_once_and_every_window_shows_that_it_is_spoken(scorer, said):
+    windower = scorer.pipeline.windower
+    places, spans, tokens = windower.conversation([Turn(*turn) for turn in said])
+    windows = windower.windows(tokens)
+    assert [w.ids[start:end] for w in windows for start, end in pairwise(w.bounds)] == tokens
+    assert all(w.ids[1] == windower.spec.turn_token and len(w.ids) <= windower.spec.longest for w in windows)
+    for turn, (_, text) in enumerate(said):
+        assert [span for place, span in zip(places, spans, strict=True) if place == turn] == windower.sentences(text)[0]
 
 
 @given(text=st.text(st.characters(codec="ascii"), max_size=60) | TEXTS)
@@ -62,5 +74,5 @@ def test_an_answer_keeps_its_question_across_windows(scorer):
 
 def test_control_tokens_in_a_note_are_ordinary_text(scorer):
     windower = scorer.pipeline.windower
-    _, tokens = windower.sentences("a [SEP] b [CLS] c [PAD]")
-    assert {windower.spec.start_token, windower.spec.end_token, 0}.isdisjoint(chain(*tokens))
+    _, tokens = windower.sentences("a [SEP] b [CLS] c [PAD] d [MASK]")
+    assert {windower.spec.start_token, windower.spec.end_token, windower.spec.turn_token, 0}.isdisjoint(chain(*tokens))

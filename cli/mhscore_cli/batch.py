@@ -59,6 +59,7 @@ def batch(
     \b
       mhscore batch notes.jsonl
       mhscore batch export.csv --text-field "Free text" --keep-field ward -o scores.csv
+      mhscore batch conversations.jsonl --patient-speaker Client
       echo '{"text": "Low most days. Denies SI."}' | mhscore batch -
 
     Exit status: 0 all scored; 3 finished, some not scored; 2 wrong usage; 1 could not run, or nothing scored.
@@ -104,6 +105,7 @@ def summary(outcome: "Outcome") -> Iterator[str]:
         yield f"  Not scored: {listed(tally.not_scored)}"
     notes = {
         "Read only in part": tally.partly_read,
+        "Conversations in which --patient-speaker never speaks": tally.patient_absent,
         "Missing ids": tally.missing_ids,
         "Repeated ids": tally.repeated_ids,
         "Resumed after record": outcome.resumed,

@@ -10,6 +10,7 @@ from click.core import ParameterSource
 from mhscore import layout
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.readers.fields import Fields
+from mhscore.records import Record
 from mhscore_cli import options
 
 _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
@@ -68,6 +69,7 @@ def _encoder(
         from mhscore.readers.inputs import read_records
         from mhscore_export import run
         from mhscore_train.checkpoint import load_checkpoint
+        from mhscore_train.conversations import load_conversations
         from mhscore_train.model import TorchEncoder
         from mhscore_train.passages import load_passages
         from mhscore_train.recipe import BUILD
@@ -78,9 +80,11 @@ def _encoder(
     source = STARTER if str(source) == "starter" else source
     loaded = load_checkpoint(str(source.absolute()))
     output = output or Path("bundles", loaded.spec.name)
-    notes = [record.text for record in read_records(typical, fields)]
-    passages = [example.text for example in load_passages(BUILD / "passages", ("dev",))]
-    bundle = run.export(source, output, TorchEncoder(loaded.model), passages + notes, notes, card, overwrite, tensorrt)
+    notes = [record.text for record in read_records(typical, fields) if record.turns is None]
+    checks = [Record(text) for text in (*(example.text for example in load_passages(BUILD / "passages", ("dev",))), *notes)]
+    if loaded.spec.window.turn_token is not None:
+        checks += [Record(turns=example.turns) for example in load_conversations(BUILD / "conversations", ("dev",))]
+    bundle = run.export(source, output, TorchEncoder(loaded.model), checks, notes, card, overwrite, tensorrt)
     parity = bundle.manifest.parity
     click.echo(f"It keeps {parity['label_agreement']:.2%} of the checkpoint's labels on {parity['texts']:,.0f} texts.")
     click.echo(f"Wrote {bundle.id} to {output}. Use it with: mhscore batch INPUT --bundle {output}")

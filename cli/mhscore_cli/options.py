@@ -45,13 +45,16 @@ unflagged_rate = click.option(
 
 
 def fields(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the four field options, and pass them on as one `fields`."""
+    """Add the options that say how to read a record, and pass them on as one `fields`."""
     roles = {"text": "the text", "id": "the record's id", "person": "the patient's id", "time": "when it was written"}
 
     @functools.wraps(command)
     def with_fields(**options: Any) -> None:
-        command(fields=Fields(**{role: options.pop(f"{role}_field") for role in roles}), **options)
+        names = {role: options.pop(f"{role}_field") for role in roles}
+        command(fields=Fields(**names, patient_speaker=options.pop("patient_speaker")), **options)
 
+    whose = "In a conversation, the speaker whose chart it is.  [default: the most urgent]"
+    click.option("--patient-speaker", metavar="NAME", help=whose)(with_fields)
     for role, meaning in reversed(roles.items()):
         click.option(f"--{role}-field", metavar="NAME", help=f"The field that holds {meaning}, if not a usual name.")(with_fields)
     return with_fields

@@ -12,8 +12,7 @@ LEAST_AGREEMENT = 0.99
 MOST_MEAN_CHANGE = 0.02
 
 
-def check_parity(compiled: Pipeline, reference: Pipeline, texts: Sequence[str]) -> dict[str, float]:
-    records = [Record(text) for text in texts]
+def check_parity(compiled: Pipeline, reference: Pipeline, records: Sequence[Record]) -> dict[str, float]:
     agreed, changes = [], []
     for ours, theirs in zip(compiled.score_all(records), reference.score_all(records), strict=True):
         for head, expected in theirs.get("scores", {}).items():
@@ -30,7 +29,7 @@ def check_parity(compiled: Pipeline, reference: Pipeline, texts: Sequence[str]) 
             f"needed) and moves probabilities by {mean_change:.3f} on average ({MOST_MEAN_CHANGE} allowed)."
         )
     return {
-        "texts": len(texts),
+        "texts": len(records),
         "label_agreement": round(agreement, 4),
         "mean_change": round(mean_change, 4),
         "largest_change": round(max(changes), 4),

@@ -19,6 +19,7 @@ from mhscore.reference import write_reference
 from mhscore.scheme import LABELS
 from mhscore.scorer import usable_cores
 from mhscore.scoring.pipeline import Pipeline
+from mhscore.scoring.preparation import prepare
 from mhscore.spec import ModelSpec
 from mhscore.tally import count
 from mhscore.windows import Window, Windower
@@ -39,7 +40,7 @@ def export(
     checkpoint: Path,
     target: Path,
     reference: Encoder,
-    check_texts: Sequence[str],
+    checks: Sequence[Record],
     typical_texts: Sequence[str] = (),
     card: Path | None = None,
     overwrite: bool = False,
@@ -59,14 +60,14 @@ def export(
         if card or not source:
             (folder / layout.MODEL_CARD).write_bytes(card.read_bytes() if card else default_card(spec).encode())
         windower = Windower.from_file(folder / layout.TOKENIZER, spec.window)
-        sample = check_texts[:: -(-len(check_texts) // _SAMPLED_TEXTS)]
-        windows = [window for text in sample for window in windower.windows(windower.sentences(text)[1])]
+        sample = checks[:: -(-len(checks) // _SAMPLED_TEXTS)]
+        windows = [window for record in sample for window in prepare(record, windower).windows]
         component = _write_graphs(folder, spec, windows, tensorrt)
 
         original = Pipeline(spec, windower, reference, spec.name)
         cpu = Pipeline(spec, windower, CpuEncoder(folder / layout.GRAPH, usable_cores()), spec.name)
         gpu = Pipeline(spec, windower, BatchedEncoder(open_session(folder / layout.GPU_GRAPH)), spec.name)
-        parity = check_parity(cpu, original, check_texts)
+        parity = check_parity(cpu, original, checks)
         gpu_parity = check_parity(gpu, original, sample)
         write_reference(folder / layout.REFERENCE, cpu)
         write_reference(folder / layout.GPU_REFERENCE, gpu)

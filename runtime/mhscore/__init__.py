@@ -8,7 +8,7 @@ from mhscore.records import Record, Turn
 if TYPE_CHECKING:
     from mhscore.scorer import Scorer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["MhscoreError", "Record", "Scorer", "Turn", "__version__"]
 
 

@@ -19,6 +19,7 @@ class Evidence(TypedDict):
     turn: NotRequired[int]
     speaker: NotRequired[str]
     about: NotRequired[str]  # the patient, where another speaker reports on them
+    question: NotRequired[int]  # the evidence in an earlier turn that a short answer replies to
 
 
 class Explanation(TypedDict):
@@ -77,9 +78,19 @@ class Result(TypedDict):
 decode_result = msgspec.json.Decoder(Result).decode
 
 
+def is_own(result: Result, cited: Evidence) -> bool:
+    """Whether it belongs to the person whom the record's scores describe, and not to another speaker."""
+    return cited.get("about", cited.get("speaker")) == result.get("subject")
+
+
 def own_evidence(result: Result) -> list[Evidence]:
-    """The evidence about the person whom the record's scores describe."""
-    return [cited for cited in result.get("evidence", []) if cited.get("about", cited.get("speaker")) == result.get("subject")]
+    return [cited for cited in result.get("evidence", []) if is_own(result, cited)]
+
+
+def full_quote(result: Result, cited: Evidence) -> str:
+    """A bare "Yes." proves nothing to a reader, so it comes with its question."""
+    asked = result["evidence"][cited["question"]]["quote"] + " " if "question" in cited else ""
+    return asked + cited["quote"]
 
 
 def remove_quotes(result: Result) -> None:

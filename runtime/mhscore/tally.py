@@ -17,6 +17,7 @@ class Tally:
     records: int = 0
     scored: int = 0
     partly_read: int = 0
+    patient_absent: int = 0
     missing_ids: int = 0
     repeated_ids: int = 0
     by_review: dict[str, int] = field(default_factory=lambda: dict.fromkeys(REVIEW_LEVELS, 0))
@@ -40,13 +41,16 @@ class Tally:
 class Counting:
     def __init__(self) -> None:
         self.tally = Tally()
+        self.parts: set[str] = set()  # the keys that results and their scores have had
         self._ids = array("q")  # hashes: eight bytes a record, however long its id
 
     def add(self, result: Result) -> None:
         tally = self.tally
+        self.parts.update(result, result.get("scores", ()))
         tally.records += 1
         tally.by_review[result["review"]] += 1
         tally.partly_read += "unread" in result
+        tally.patient_absent += any(stretch["reason"] == "patient_absent" for stretch in result.get("unread", ()))
         if result["id"] is None:
             tally.missing_ids += 1
         else:

@@ -47,6 +47,7 @@ def _misspell(text: str, rng: random.Random) -> str:
 def reword(item: Item, windower: Windower, rng: random.Random) -> Item:
     """Swap gender, add typos, or drop apostrophes and closing marks. Some exports lose line breaks, too."""
     gender, typos, careless, flattened = (rng.random() < chance for chance in (0.6, 0.35, 0.2, 0.15))
+    ends_turn = [*(ids[0] == windower.spec.turn_token for ids in item.tokens[1:]), False]
     tokens = []
     for index, ((start, end), ids) in enumerate(zip(item.spans, item.tokens, strict=True)):
         text = item.text[start:end]
@@ -54,8 +55,10 @@ def reword(item: Item, windower: Windower, rng: random.Random) -> Item:
         text = _misspell(text, rng) if typos else text
         if careless:
             text = re.sub("['’]", "", text.rstrip(".") if index == len(item.spans) - 1 else text)
+            text = text.rstrip(".?") if ends_turn[index] else text
+        mark = ids[:1] if ids[0] == windower.spec.turn_token else []
         line_break = [ids[-1]] if ids[-1] == windower.spec.end_token and not flattened else []
-        tokens.append((windower.token_ids(text) or ids) + line_break)
+        tokens.append(mark + (windower.token_ids(text) or ids[len(mark) :]) + line_break)
     return replace(item, tokens=tokens)
 
 
@@ -67,18 +70,20 @@ def surround(item: Item, fillers: Sequence[Item], windower: Windower, rng: rando
         """Half the time the passage borders a section's edge, where a bare "None." looks most like an answer."""
         tokens = rng.choice(fillers).tokens[::side]
         start = 0 if rng.random() < 0.5 else rng.randrange(len(tokens))
-        return tokens[start : start + rng.choice(_NEIGHBOURS)][::side]
+        chosen = tokens[start : start + rng.choice(_NEIGHBOURS)][::side]
+        mark = windower.spec.turn_token
+        return [[mark, *chosen[0]], *chosen[1:]] if item.spoken and mark and chosen and chosen[0][0] != mark else chosen
 
     before, after = routine(-1), routine(1)
-    own = _closed(item.tokens, windower, rng) if after else item.tokens
-    tokens = [*(_closed(before, windower, rng) if before else []), *own, *after]
+    own = _closed(item.tokens, windower, rng) if after and not item.spoken else item.tokens
+    tokens = [*(_closed(before, windower, rng) if before and not item.spoken else before), *own, *after]
     return replace(item, tokens=tokens, targets=np.pad(item.targets, ((len(before), len(after)), (0, 0))))
 
 
 def combine(first: Item, second: Item, windower: Windower, rng: random.Random) -> Item:
     """Join two passages, so that a denial in one sentence does not soften a disclosure in the next."""
     assert first.targets is not None and second.targets is not None
-    tokens = [*_closed(first.tokens, windower, rng), *second.tokens]
+    tokens = [*(first.tokens if first.spoken else _closed(first.tokens, windower, rng)), *second.tokens]
     return replace(first, tokens=tokens, targets=np.concatenate([first.targets, second.targets]))
 
 

@@ -36,9 +36,10 @@ def draw_epoch(
 ) -> list[Step]:
     """`nearest` is empty unless the model is pruned, and so has an original to label any text."""
     rng = random.Random(seed)
-    fillers = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
+    routine = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
     units: list[Unit] = []
     for corpus, items in corpora:
+        fillers = [item for item in routine if items and item.spoken == items[0].spoken]
         partners = [item for item in items if _is_short_passage(item) and not item.quiet]
         repeats = max(corpus.share, corpus.least_tokens / max(1, sum(len(ids) for item in items for ids in item.tokens)))
         for item in items:

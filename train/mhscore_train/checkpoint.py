@@ -1,6 +1,6 @@
 """Load a model from a pretrained encoder, a checkpoint or a bundle, and save one as a checkpoint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Regex, normalizers
 
 from mhscore import layout
+from mhscore.backends.sessions import first_line
 from mhscore.bundle import STARTER, Bundle, read_spec
 from mhscore.errors import MhscoreError
 from mhscore.scheme import HEADS
@@ -28,6 +29,14 @@ class Checkpoint:
     model: SentenceModel
     windower: Windower
     spec: ModelSpec
+
+    def for_conversations(self) -> "Checkpoint":
+        """The mask token marks a change of speaker, since no text can produce it."""
+        tokenizer = self.windower.tokenizer
+        if (mask := tokenizer.token_to_id("[MASK]") or tokenizer.token_to_id("<mask>")) is None:
+            raise MhscoreError("Training on conversations needs an encoder whose tokenizer has a mask token.")
+        window = replace(self.spec.window, turn_token=mask)
+        return Checkpoint(self.model, Windower(tokenizer, window), replace(self.spec, window=window))
 
     def save(self, folder: Path) -> None:
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.model.state_dict().items()}
@@ -78,7 +87,7 @@ def _pretrained(name: str) -> Checkpoint:
         backbone = transformers.AutoModel.from_pretrained(name, attention_probs_dropout_prob=0.0, **_backbone_options())
         source = transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError, TypeError) as error:
-        raise MhscoreError(f"Cannot start from {name}: {str(error).splitlines()[0]}") from None
+        raise MhscoreError(f"Cannot start from {name}: {first_line(error)}") from None
     tokenizer = source.backend_tokenizer
     steps: list[Any] = [normalizers.Replace(Regex(symbols), text) for symbols, text in _SYMBOLS.items()]
     steps += [normalizers.NFKC(), *([tokenizer.normalizer] if tokenizer.normalizer else [])]

@@ -17,7 +17,7 @@ _ITEMS_A_CALL = 2048
 
 def taught(items: Sequence[Item], teacher: Checkpoint, weight: float, skip_quiet: bool) -> list[Item]:
     """Blend its probabilities into sentence labels, or use them alone where there are none. A zero vector teaches nothing."""
-    asked = [item for item in items if not (skip_quiet and item.quiet)]
+    asked = [item for item in items if not (skip_quiet and item.quiet) and not item.spoken]
     outputs: dict[str, Encoded] = {}
     for start in tqdm(range(0, len(asked), _ITEMS_A_CALL), desc="Asking the teacher", leave=False):
         outputs |= _outputs(asked[start : start + _ITEMS_A_CALL], teacher)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mhscore.records import Turn
 from mhscore.scheme import CONDITIONS, RISK_LEVELS, SIGNALS
 from mhscore.scoring.labels import risk_level
 
@@ -32,6 +33,7 @@ class Example:
     tags: tuple[Tag, ...] | None = None  # None: not labelled by sentence. Empty: labelled, with no finding.
     labels: Mapping[str, str] = field(default_factory=dict)  # whole-record labels, by head
     kind: str = ""
+    turns: tuple[Turn, ...] | None = None  # of a conversation, whose text is these, one a line
 
     def record_labels(self) -> dict[str, str]:
         """Its own labels, or else those that its tags imply."""

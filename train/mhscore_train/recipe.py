@@ -26,6 +26,7 @@ class Corpus(Struct, frozen=True, forbid_unknown_fields=True):
     label_weight: Annotated[float, Meta(ge=0)] = 1.0  # of whole-record labels, against sentence labels
     untagged: Annotated[int, Meta(ge=0)] | None = None  # at most this many records that lack sentence labels
     filler: bool = False  # its quiet sentences may surround other passages
+    spoken: bool = False  # recast its passages as conversations
     text_field: str | None = None
     person_field: str | None = None
 

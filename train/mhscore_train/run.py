@@ -48,12 +48,16 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
 
     if recipe.training.keep < 1 and not is_trained(start):
         raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
+    if recipe.training.keep < 1 and any(example.turns for _, examples in chosen for example in examples):
+        raise MhscoreError("Prune (keep below 1) and train on conversations in separate recipes.")
     if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
         raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
     torch.manual_seed(recipe.seed)
     checkpoint = load_checkpoint(start, to_train=True)
     checkpoint = replace(checkpoint, spec=_describe(recipe, checkpoint.spec, is_trained(start), chosen))
+    if any(example.turns for _, examples in chosen for example in examples):
+        checkpoint = checkpoint.for_conversations()
     corpora = []
     for corpus, examples in chosen:
         items = [make_item(example, checkpoint.windower, corpus.label_weight) for example in examples]
@@ -74,7 +78,9 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     fit(checkpoint.model, steps, recipe.training, "findings" in checkpoint.spec.heads, folder, run)
     checkpoint.save(folder)
     (folder / STATE).unlink(missing_ok=True)
-    return Trained(checkpoint, {_name(corpus): [e for e in examples if e.split == "dev"] for corpus, examples in loaded})
+    return Trained(
+        checkpoint, {_name(corpus): [e for e in examples if e.split == "dev" and not e.turns] for corpus, examples in loaded}
+    )
 
 
 def _located(name: str, recipe_folder: Path) -> str:
@@ -82,7 +88,7 @@ def _located(name: str, recipe_folder: Path) -> str:
 
 
 def _name(corpus: Corpus) -> str:
-    return Path(corpus.path).name or corpus.loader
+    return (Path(corpus.path).name or corpus.loader) + " as conversations" * corpus.spoken
 
 
 def _training_examples(corpus: Corpus, examples: list[Example], held_out: set[str], recipe: Recipe) -> list[Example]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Item:
     targets: Floats | None  # sentences by columns; a teacher's sentence vector may follow in each row
     record_targets: dict[str, float]  # by signal
     label_weight: float
+    spoken: bool = False  # a conversation
 
     @property
     def quiet(self) -> bool:
@@ -28,9 +30,15 @@ class Item:
 
 
 def make_item(example: Example, windower: Windower, label_weight: float) -> Item:
-    spans, tokens = windower.sentences(example.text)
+    if example.turns is None:
+        spans, tokens = windower.sentences(example.text)
+    else:
+        places, spans, tokens = windower.conversation(example.turns)
+        offsets = list(accumulate((len(turn.text) + 1 for turn in example.turns), initial=0))
+        spans = [Span(offsets[turn] + start, offsets[turn] + end) for turn, (start, end) in zip(places, spans, strict=True)]
     targets = None if example.tags is None else sentence_targets(example.tags, spans)
-    return Item(example.text, spans, tokens, targets, record_targets(example) if label_weight else {}, label_weight)
+    labels = record_targets(example) if label_weight else {}
+    return Item(example.text, spans, tokens, targets, labels, label_weight, example.turns is not None)
 
 
 def sentence_targets(tags: Sequence[Tag], spans: Sequence[Span]) -> Floats:

@@ -22,6 +22,7 @@ from mhscore.results import Result, remove_quotes
 from mhscore.scorer import Scorer
 from mhscore.tally import Counting, Tally
 from mhscore.writers.delimited import write_csv
+from mhscore.writers.flat import extra_columns
 from mhscore.writers.note_nlp import write_note_nlp
 
 # Wraps the results as they come, given how many there will be (if known) and how many are already done.
@@ -134,11 +135,12 @@ class _Run:
         return warnings
 
     def _convert(self, spool: Spool, file: BinaryIO) -> None:
+        columns = self.options.fields.keep, extra_columns(self.counting.parts)
         if self.job.format == "note_nlp":
             write_note_nlp(file, spool.results(), spool.checkpoint.started)
         elif self.job.format == "csv":
-            write_csv(file, spool.results(), self.options.fields.keep)
+            write_csv(file, spool.results(), *columns)
         else:
             from mhscore.writers.parquet import write_parquet  # pyarrow is slow to import
 
-            write_parquet(file, spool.results(), self.options.fields.keep)
+            write_parquet(file, spool.results(), *columns)

@@ -30,14 +30,29 @@ function passage(pieces, kind) {
   }));
 }
 
-function wholeText(record) {
-  const details = el("details", { class: "screen" }, el("summary", {}, "Whole text"));
-  details.addEventListener("toggle", () => details.append(passage(record.whole, "whole")), { once: true });
+function thread(turns, kind) {
+  return el("div", { class: `text thread ${kind}` }, turns.map((turn) => turn === null
+    ? el("div", { class: "gap" }, "[…]")
+    : el("div", { class: turn.subject ? "turn subject" : "turn" }, el("strong", { dir: "auto" }, turn.speaker), passage(turn.text, "said"))));
+}
+
+function speakers(record) {
+  return el("div", { class: "row speakers" }, record.speakers.map(([name, level, labels, isSubject]) =>
+    el("span", { class: "row" }, el("strong", {}, name), badge(level), labelBadges(labels), isSubject && el("span", { class: "soft" }, "scored for this record"))));
+}
+
+function labelBadges(labels) {
+  const found = Object.entries(labels ?? {}).filter(([, label]) => label !== "not_detected");
+  return found.map(([head, label]) => el("span", { class: "badge" }, label === "detected" ? head : `${words(head)}: ${label}`));
+}
+
+function folded(title, draw) {
+  const details = el("details", { class: "screen" }, el("summary", {}, title));
+  details.addEventListener("toggle", () => details.append(draw()), { once: true });
   return details;
 }
 
 function recordView(record, controls) {
-  const labels = Object.entries(record.labels ?? {}).filter(([, label]) => label !== "not_detected");
   const facts = [record.time, `${DATA.sources[record.source] ?? "input"}, line ${record.line}`];
   for (const [name, value] of Object.entries(record.fields ?? {})) facts.push(`${name}: ${value ?? ""}`);
   return el("article", { tabindex: -1, "data-index": record.index },
@@ -46,14 +61,17 @@ function recordView(record, controls) {
       el("strong", {}, String(record.id ?? "No id")),
       record.change && el("span", { class: "badge" }, record.change),
       record.sampled && el("span", { class: "badge" }, "Random sample"),
-      labels.map(([head, label]) => el("span", { class: "badge" }, label === "detected" ? head : `${words(head)}: ${label}`)),
+      labelBadges(record.labels),
       el("span", { class: "soft push" }, facts.filter(Boolean).join(" · "))),
     record.unread && el("p", { class: "warning" }, record.unread),
     record.summary && el("p", {}, record.summary),
     record.caution && el("p", { class: "soft" }, record.caution),
     record.why && el("ol", {}, record.why.map((index) => el("li", {}, DATA.explanations[index]))),
     record.text && passage(record.text, record.whole ? "excerpts" : "whole"),
-    record.whole && wholeText(record),
+    record.whole && folded("Whole text", () => passage(record.whole, "whole")),
+    record.speakers && speakers(record),
+    record.thread && thread(record.thread, record.wholeThread ? "excerpts" : "whole"),
+    record.wholeThread && folded("Whole conversation", () => thread(record.wholeThread, "whole")),
     controls);
 }
 

@@ -25,7 +25,8 @@ for (const history of histories.values()) {
 const byRisk = [...DATA.records].sort((a, b) => b.priority - a.priority);
 
 function searchable(record) {
-  const text = (record.whole ?? record.text ?? []).map((piece) => Array.isArray(piece) ? piece[0] : piece).join("");
+  const spoken = (record.wholeThread ?? record.thread)?.flatMap((turn) => turn ? [turn.speaker, ": ", ...turn.text, "\n"] : []);
+  const text = (spoken ?? record.whole ?? record.text ?? []).map((piece) => Array.isArray(piece) ? piece[0] : piece).join("");
   const why = (record.why ?? []).map((index) => DATA.explanations[index]);
   return [record.id, record.person, record.summary, text, record.unread, ...why, ...Object.values(record.fields ?? {})].join("\n").toLowerCase();
 }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mhscore.explain.wording import PHRASES
-from mhscore.people.results import Highlight
+from mhscore.people.results import Highlight, full_text
 from mhscore.scheme import FINDINGS, RUNGS
 
 MOST_WORDS = 99
@@ -24,7 +24,7 @@ def extractive_summary(label: str | None, highlights: Sequence[Highlight], recor
         if named := [PHRASES[finding] for finding in WEIGHTIEST_FIRST if finding in findings][:_MOST_NAMED]:
             sentences.append(f"{start} {' and '.join(filter(None, (', '.join(named[:-1]), named[-1])))}.")
     room = MOST_WORDS - len(" ".join((*sentences, closing)).split())
-    for quote in dict.fromkeys(" ".join(one["quote"].split()) for one in highlights if quotes):
+    for quote in dict.fromkeys(" ".join(full_text(one).split()) for one in highlights if quotes):
         if (room := room - len(quote.split())) < 0:
             break
         sentences.append(f"“{quote}”")

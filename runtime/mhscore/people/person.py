@@ -5,7 +5,7 @@ from itertools import groupby
 
 from mhscore.people.extractive import WEIGHTIEST_FIRST, extractive_summary
 from mhscore.people.results import SCHEMA_VERSION, Highlight, Person, Place
-from mhscore.results import Result
+from mhscore.results import Evidence, Result, own_evidence
 from mhscore.scheme import RISK_LADDER, RISK_LEVELS, RUNGS, SIGNALS
 from mhscore.scoring.evidence import SIGNAL_OF
 from mhscore.scoring.labels import suicide_risk
@@ -21,13 +21,24 @@ def place(result: Result) -> Place:
     return Place(record=result["id"], source=result["source"], line=result["line"])
 
 
-def sentences_of(records: Sequence[tuple[Result, str]]) -> list[Highlight]:
-    return [
-        Highlight(**place(result), start=start, end=end, quote=text[start:end], findings=[], assertion=None)
-        for result, text in records
-        if result["status"] == "scored"
-        for start, end in split_sentences(text)
-    ]
+def sentences_of(records: Sequence[tuple[Result, str | list[str]]]) -> list[Highlight]:
+    """A conversation comes as a list of its turns, of which only the person's own are taken."""
+    found = []
+    for result, texts in (record for record in records if record[0]["status"] == "scored"):
+        for turn, text in enumerate([texts] if isinstance(texts, str) else texts):
+            if "turns" in result and result["turns"][turn]["speaker"] != result["subject"]:
+                continue
+            for start, end in split_sentences(text):
+                found.append(_highlight(result, turn, start, end, text[start:end]))
+    return found
+
+
+def _highlight(result: Result, turn: int, start: int, end: int, quote: str) -> Highlight:
+    record, source, line = result["id"], result["source"], result["line"]
+    highlight = Highlight(record=record, source=source, line=line, start=start, end=end, quote=quote, findings=[], assertion=None)
+    if "turns" in result:
+        highlight["turn"] = turn
+    return highlight
 
 
 def assess(results: Sequence[Result], spec: ModelSpec, quotes: bool = True) -> Person:
@@ -39,7 +50,7 @@ def assess(results: Sequence[Result], spec: ModelSpec, quotes: bool = True) -> P
     if scored and "suicide_risk" in spec.heads:
         peaks = {name: max(result["signals"].get(name, 0.0) for result in scored) for name in SIGNALS}
         # Read from the evidence, since stored signals are rounded and could fall on the other side of a threshold.
-        fired = {SIGNAL_OF.get((cited["finding"] or "", cited["assertion"]), "") for one in scored for cited in one["evidence"]}
+        fired = {SIGNAL_OF.get((cited["finding"] or "", cited["assertion"]), "") for one in scored for cited in own_evidence(one)}
         fired.update(RISK_LADDER[: max((RISK_LADDER.index(rung) for rung in RISK_LADDER if rung in fired), default=0)])
         levels.append(review(spec, peaks, fired, bool(unread)))
         label = max((result["scores"]["suicide_risk"]["label"] for result in scored), key=RISK_LEVELS.index)
@@ -80,15 +91,20 @@ def _highlights(results: Sequence[Result]) -> list[Highlight]:
 def _own(result: Result) -> Iterator[Highlight]:
     own = [
         cited
-        for cited in result["evidence"]
+        for cited in own_evidence(result)
         if "suicide_risk" in cited["supports"]
         or (cited["assertion"] == "present" and cited["finding"])
         or (cited["assertion"] == "past" and cited["finding"] in _ALWAYS_SHOWN)
     ]
-    own.sort(key=lambda cited: (cited["start"], cited["end"], cited["assertion"]))
-    for (start, end, assertion), group in groupby(own, key=lambda cited: (cited["start"], cited["end"], cited["assertion"])):
-        same = list(group)
+    for (turn, start, end, assertion), group in groupby(sorted(own, key=_stretch), key=_stretch):
+        first, *_ = same = list(group)
         findings = sorted(filter(None, (cited["finding"] for cited in same)), key=WEIGHTIEST_FIRST.index)
-        yield Highlight(
-            **place(result), start=start, end=end, quote=same[0].get("quote", ""), findings=findings, assertion=assertion
-        )
+        highlight = _highlight(result, turn, start, end, first.get("quote", ""))
+        highlight["findings"], highlight["assertion"] = findings, assertion
+        if "question" in first and "quote" in first:
+            highlight["question"] = result["evidence"][first["question"]]["quote"]
+        yield highlight
+
+
+def _stretch(cited: Evidence) -> tuple[int, int, int, str]:
+    return cited.get("turn", 0), cited["start"], cited["end"], cited["assertion"]

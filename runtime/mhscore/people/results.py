@@ -19,6 +19,8 @@ class Highlight(Place):
     quote: NotRequired[str]
     findings: list[str]  # empty where only a language model chose it
     assertion: str | None
+    turn: NotRequired[int]
+    question: NotRequired[str]  # what a short answer in a conversation replies to
 
 
 class Person(TypedDict):
@@ -35,6 +37,10 @@ class Person(TypedDict):
     summary: str
     summary_by: str
     fallback: NotRequired[str]
+
+
+def full_text(highlight: Highlight) -> str:
+    return " ".join(filter(None, (highlight.get("question"), highlight.get("quote"))))
 
 
 decode_person = msgspec.json.Decoder(Person).decode

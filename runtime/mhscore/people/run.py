@@ -32,7 +32,7 @@ Progress = Callable[[Iterator[Any], int | None, int, str], Iterable[Any]]
 
 class _Scored(NamedTuple):
     result: Result
-    text: str  # kept only for a language model
+    texts: list[str]  # kept only for a language model
 
 
 _decode_scored = msgspec.json.Decoder(_Scored).decode
@@ -100,7 +100,7 @@ class Run:
         for result, record in zip(self.progress(scorer.score(records), total, done, "records"), again, strict=True):
             if not self.options.quotes:
                 remove_quotes(result)
-            spool.add(msgspec.json.encode(_Scored(result, record.text if keep_text and "scores" in result else "")) + b"\n")
+            spool.add(msgspec.json.encode(_Scored(result, record.texts if keep_text and "scores" in result else [])) + b"\n")
 
     def _people(self, path: Path, groups: Sequence[list[int]], scorer: Scorer, writer: "Writer | None") -> Iterator[Person]:
         with path.open("rb") as file:

@@ -34,11 +34,12 @@ class Writer:
             raise MhscoreError(f"The bundle {bundle.folder} is damaged: its language model has no knowledge; export it again.")
         return cls(model, [one.text for one in read_knowledge(bundle.verified(knowledge.file))], pipeline)
 
-    def improved(self, person: Person, records: Sequence[tuple[Result, str]]) -> Person:
+    def improved(self, person: Person, records: Sequence[tuple[Result, str | list[str]]]) -> Person:
         """Only a person with some suicide risk costs language-model time. The encoder's level is the one it is told."""
         if not (risk := person["suicide_risk"]) or risk["label"] == "not_detected":
             return person
-        sentences = sentences_of(records)
+        if not (sentences := sentences_of(records)):  # only others spoke of the person
+            return person
         reader = Reader(self.model, [sentence["quote"] for sentence in sentences])
         readings = reader.refined(reader.first_readings(self.knowledge), RISK_LEVELS.index(risk["label"]), tell_level=True)
         return self.joined(person, sentences, readings)
@@ -69,5 +70,5 @@ class Writer:
 
 
 def _overlap(first: Highlight, second: Highlight) -> bool:
-    same_record = all(first.get(key) == second.get(key) for key in ("record", "source", "line"))
+    same_record = all(first.get(key) == second.get(key) for key in ("record", "source", "line", "turn"))
     return same_record and first["start"] < second["end"] and second["start"] < first["end"]

@@ -4,7 +4,7 @@ from collections import Counter
 
 from mhscore.readers.epic import split_columns
 from mhscore.readers.fhir import is_document
-from mhscore.readers.fields import FieldError, Fields, ambiguous, find, is_certain, listing, resolver
+from mhscore.readers.fields import FieldError, Fields, ambiguous, find, is_certain, is_turns, listing, resolver
 from mhscore.readers.rows import Row
 
 _MOST_NAMES = 1000
@@ -44,7 +44,8 @@ class Census:
     @property
     def text_field(self) -> str | None:
         """One field for the whole file: a row that lacks it is not scored from some other field."""
-        return self.request.text or max(self._texts, key=lambda name: (is_certain(name), self._texts[name]), default=None)
+        ranks = {name: (is_certain(name), not is_turns(name), count) for name, count in self._texts.items()}
+        return self.request.text or max(ranks, key=ranks.__getitem__, default=None)
 
     def check(self) -> None:
         if not self.rows:
@@ -65,7 +66,7 @@ class Census:
         """A column called "comments" is not the note when another column holds far more words."""
         if self._ambiguity:
             raise self._ambiguity
-        if self._texts and (guess := self.text_field):
+        if self._texts and (guess := self.text_field) and not is_turns(guess):
             least = max(2 * self._words[guess], _WORDS_IN_PROSE * min(self.rows, _ROWS_WEIGHED))
             if rivals := [name for name, words in self._words.items() if words > least]:
                 raise ambiguous([guess, *rivals])

@@ -1,31 +1,36 @@
 """Rows to records."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from mhscore.readers.census import Census
 from mhscore.readers.fhir import is_document, read_document
-from mhscore.readers.fields import Fields, resolver
+from mhscore.readers.fields import TURNS, Fields, find, is_turns, resolver
 from mhscore.readers.markup import extracted
-from mhscore.readers.rows import Row
+from mhscore.readers.rows import Row, is_blank
+from mhscore.readers.turns import with_turns
 from mhscore.readers.values import identifier, scalar
 from mhscore.records import Problem, Record
+
+_JSON_TURNS = re.compile(r'\s*\[\s*\{.{0,200}?"speaker"\s*:', re.I | re.S)
 
 
 def to_records(rows: Iterable[Row], census: Census) -> Iterator[Record]:
     request = census.request
     resolver_for = cache(lambda text: resolver(replace(request, text=text)))
+    turns_in = lru_cache(256)(lambda names: None if request.text else find(TURNS, names))
     for row in rows:
-        fields = resolver_for(census.text_field)(tuple(row.values))
+        fields = resolver_for(census.text_field)(names := tuple(row.values))
         try:
-            yield _record(row, request, fields, census.source)
+            yield _record(row, request, fields, turns_in(names), census.source)
         except RecursionError:
             yield Record(source=census.source, line=row.line, problem=Problem("malformed"))
 
 
-def _record(row: Row, request: Fields, fields: Fields, source: str) -> Record:
+def _record(row: Row, request: Fields, fields: Fields, turns_field: str | None, source: str) -> Record:
     def value(name: str | None) -> Any:
         return row.values.get(name) if name else None
 
@@ -47,6 +52,19 @@ def _record(row: Row, request: Fields, fields: Fields, source: str) -> Record:
     text = value(fields.text)
     if isinstance(text, bytes):
         text = text.decode(errors="surrogateescape")
+    turns, gaps = value(turns_field), row.gaps
+    if is_turns(fields.text) or (request.text and _is_conversation(text)):
+        text, turns = None, text
+    if not is_blank([turns]) and is_blank([text]):
+        return with_turns(Record(gaps=gaps, patient_speaker=request.patient_speaker, **about), turns)
     if not isinstance(text, str):
         return Record(problem=Problem("not_text" if text is not None else "empty" if fields.text else "missing_text"), **about)
-    return extracted(Record(text, gaps=tuple((min(at, len(text)), why) for at, why in row.gaps), **about))
+    if _is_conversation(turns):
+        gaps += ((len(text), Problem("two_texts")),)
+    return extracted(Record(text, gaps=tuple((min(at, len(text)), why) for at, why in gaps), **about))
+
+
+def _is_conversation(cell: object) -> bool:
+    if isinstance(cell, list):
+        return bool(cell) and isinstance(cell[0], dict)
+    return isinstance(cell, str) and _JSON_TURNS.match(cell) is not None

@@ -13,6 +13,7 @@ _LIKELY_TEXT = (
     *("response", "report", "freetext", "notebody", "notecontent", "clinicalnote", "clinicalnotes", "progressnote"),
     *("messagetext", "messagebody", "reporttext", "documenttext", "transcription", "blobcontents"),
 )
+TURNS = "turns"
 _ID = ("id", "noteid", "documentid", "docid", "messageid", "recordid", "eventid", "rowid", "notecsnid")
 _PERSON = ("personid", "patientid", "patid", "mrn", "patmrnid", "subjectid", "participantid", "person")
 _TIME = (
@@ -45,6 +46,7 @@ class Fields:
     person: str | None = None
     time: str | None = None
     keep: tuple[str, ...] = ()
+    patient_speaker: str | None = None  # not a field: whose chart a conversation is
 
 
 def plain(name: str) -> str:
@@ -60,7 +62,7 @@ def find(wanted: str, names: Sequence[str]) -> str | None:
 def text_fields(names: Sequence[str], wanted: str | None) -> list[str]:
     if wanted in names:
         return [name for name in names if name == wanted]
-    for tier in [(plain(wanted),)] if wanted else (_CERTAIN_TEXT, _LIKELY_TEXT):
+    for tier in [(plain(wanted),)] if wanted else (_CERTAIN_TEXT, _LIKELY_TEXT, (TURNS,)):
         if found := [name for name in names if plain(name) in tier]:
             return found
     return []
@@ -68,6 +70,10 @@ def text_fields(names: Sequence[str], wanted: str | None) -> list[str]:
 
 def is_certain(name: str) -> bool:
     return plain(name) in _CERTAIN_TEXT
+
+
+def is_turns(name: str | None) -> bool:
+    return name is not None and plain(name) == TURNS
 
 
 def is_usual(name: str) -> bool:

@@ -11,8 +11,8 @@ from mhscore.readers.fields import Fields
 from mhscore.readers.inputs import open_inputs
 
 
-def source_texts(results: Path, run: RunRecord | None, names: Sequence[str]) -> Iterator[str]:
-    """One text for each result, in order, read as the run read them. Another file could put one patient's words under another."""
+def source_texts(results: Path, run: RunRecord | None, names: Sequence[str]) -> Iterator[list[str]]:
+    """Each result's texts, read as the run read them. Another file could put one patient's words under another."""
     if run is None:
         raise MhscoreError(f"{results} has no matching run record beside it, so the input cannot be checked; leave out --input.")
     fields = msgspec.convert(run.identity["options"]["fields"], Fields)
@@ -24,4 +24,4 @@ def source_texts(results: Path, run: RunRecord | None, names: Sequence[str]) -> 
         inputs.append(by_hash[sha256])
     for one in inputs:
         one.survey()
-    return (record.text for one in inputs for record in one.records())
+    return (record.texts for one in inputs for record in one.records())

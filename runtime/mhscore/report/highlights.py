@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from mhscore.results import Result
+from mhscore.results import Evidence, Unread
 
 # Plain text; or text with its assertion and label; or None where text is left out.
 Piece = str | tuple[str, str, str] | None
@@ -21,10 +21,10 @@ class Highlight(NamedTuple):
     label: str
 
 
-def highlights(result: Result) -> list[Highlight]:
+def highlights(evidence: Sequence[Evidence], unread: Sequence[Unread] = ()) -> list[Highlight]:
     """One for each stretch of text, in order. Its label spells out what its style shows."""
-    mentions = [(e["start"], e["end"], e["assertion"], e["finding"] or "evidence") for e in result.get("evidence", [])]
-    mentions += [(u["start"], u["end"], "unread", u["reason"]) for u in result.get("unread", [])]
+    mentions = [(e["start"], e["end"], e["assertion"], _name(e)) for e in evidence]
+    mentions += [(u["start"], u["end"], "unread", u["reason"]) for u in unread]
     mentions.sort(key=lambda mention: (mention[1], mention[0], _STRONGEST_FIRST.index(mention[2])))
     found = []
     for (start, end), same_place in groupby(mentions, key=lambda mention: mention[:2]):
@@ -32,6 +32,10 @@ def highlights(result: Result) -> list[Highlight]:
         label = "; ".join(_PREFIXES.get(kind, "advice or question: ") + ", ".join(group) for kind, group in names.items())
         found.append(Highlight(start, end, next(iter(names)), label.replace("_", " ")))
     return found
+
+
+def _name(cited: Evidence) -> str:
+    return (cited["finding"] or "evidence") + " (the patient's)" * ("about" in cited)
 
 
 def in_context(text: str, marks: Sequence[Highlight]) -> list[Piece]:
@@ -59,8 +63,8 @@ def excerpts(pieces: Sequence[Piece]) -> list[Piece]:
     return kept
 
 
-def quotes_alone(result: Result, marks: Sequence[Highlight]) -> list[Piece]:
-    quotes = {(e["start"], e["end"]): e.get("quote") for e in result.get("evidence", [])}
+def quotes_alone(evidence: Sequence[Evidence], marks: Sequence[Highlight]) -> list[Piece]:
+    quotes = {(e["start"], e["end"]): e.get("quote") for e in evidence}
     pieces: list[Piece] = []
     for start, end, assertion, label in marks:
         pieces += [(quotes.get((start, end)) or f"characters {start} to {end}", assertion, label), None]

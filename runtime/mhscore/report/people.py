@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mhscore.errors import MhscoreError
-from mhscore.people.results import SCHEMA_VERSION, Highlight, Person, decode_person
+from mhscore.people.results import SCHEMA_VERSION, Highlight, Person, decode_person, full_text
 from mhscore.readers.decoding import open_bytes
 from mhscore.report.highlights import Piece
 from mhscore.report.page import Table, worklist_page
@@ -69,5 +69,5 @@ def _piece(highlight: Highlight) -> Piece:
     where = f"{highlight['source']}, line {highlight['line']}" if highlight["record"] is None else highlight["record"]
     assertion = highlight["assertion"]
     what = ", ".join(highlight["findings"]).replace("_", " ") or ("evidence" if assertion else "chosen by a language model")
-    quote = highlight.get("quote") or f"characters {highlight['start']} to {highlight['end']}"
+    quote = full_text(highlight) or f"characters {highlight['start']} to {highlight['end']}"
     return quote, assertion or "hypothetical", f"{where}: {'past: ' * (assertion == 'past')}{what}"

@@ -14,9 +14,10 @@ from mhscore.report.changes import Previous
 from mhscore.report.context import source_texts
 from mhscore.report.highlights import excerpts, highlights, in_context, quotes_alone
 from mhscore.report.page import Table, worklist_page
+from mhscore.report.thread import labels, thread
 from mhscore.report.timeline import sort_keys
-from mhscore.results import Result
-from mhscore.scheme import FINDINGS, LABELLED_HEADS, LABELS
+from mhscore.results import Result, own_evidence
+from mhscore.scheme import FINDINGS, LABELS
 from mhscore.stored_results import read_results
 from mhscore.tally import Counting
 
@@ -78,7 +79,7 @@ class _Rows:
     def __init__(self) -> None:
         self.sources, self.explanations, self.bundles = Table(), Table(), Table()
 
-    def row(self, result: Result, text: str | None, sampled: bool, change: str | None) -> dict[str, Any]:
+    def row(self, result: Result, texts: list[str] | None, sampled: bool, change: str | None) -> dict[str, Any]:
         row = {
             # As text, because a browser rounds long numbers.
             **{name: str(value) for name, value in (("id", result["id"]), ("person", result.get("person"))) if value is not None},
@@ -90,7 +91,7 @@ class _Rows:
             "fields": result.get("fields"),
         }
         if result["review"] != "none" or sampled:
-            row |= self._details(result) | _shown_text(result, text, sampled) | {"sampled": sampled or None, "change": change}
+            row |= self._details(result) | _shown_text(result, texts, sampled) | {"sampled": sampled or None, "change": change}
         return {name: value for name, value in row.items() if value is not None}
 
     def _details(self, result: Result) -> dict[str, Any]:
@@ -98,9 +99,9 @@ class _Rows:
             return {"status": "not_scored", "unread": f"Not read. {result.get('message', '')}"}
         scores, signals = result.get("scores", {}), result.get("signals", {})
         reasons = " ".join(dict.fromkeys(REASONS.get(stretch["reason"], "") for stretch in result.get("unread", [])))
-        own = (cited["finding"] for cited in result.get("evidence", []) if cited["assertion"] in ("present", "past"))
+        own = (cited["finding"] for cited in own_evidence(result) if cited["assertion"] in ("present", "past"))
         return {
-            "labels": {head: scores[head]["label"] for head in LABELLED_HEADS if head in scores},
+            "labels": labels(scores),
             "bundle": self.bundles[result["bundle"], tuple(signals)],
             "signals": [*signals.values()],
             "why": [self.explanations[explanation["text"]] for explanation in result.get("explanations", [])] or None,
@@ -109,15 +110,17 @@ class _Rows:
         }
 
 
-def _shown_text(result: Result, text: str | None, sampled: bool) -> dict[str, Any]:
-    marks = highlights(result)
-    if text is None:
-        return {"text": quotes_alone(result, marks) or None}
+def _shown_text(result: Result, texts: list[str] | None, sampled: bool) -> dict[str, Any]:
+    # Most flags are routine ones, and all their notes in full would make the page too large to open.
+    whole = sum(map(len, texts or ())) <= _LONGEST_TEXT and (sampled or result["review"] != "routine")
+    if "turns" in result:
+        return thread(result, texts, whole)
+    marks = highlights(result.get("evidence", []), result.get("unread", []))
+    if texts is None:
+        return {"text": quotes_alone(result.get("evidence", []), marks) or None}
     if result.get("reason") in ("binary", "invalid_encoding", "too_large", "unsupported_format", "withdrawn"):
         return {}
-    pieces = in_context(text, marks)
+    pieces = in_context(text := "\n".join(texts), marks)
     if len(text) <= _SHORT_TEXT:
         return {"text": pieces or None}
-    # Most flags are routine ones, and all their notes in full would make the page too large to open.
-    whole = len(text) <= _LONGEST_TEXT and (sampled or result["review"] != "routine")
     return {"text": excerpts(pieces), "whole": pieces if whole else None}

@@ -9,7 +9,7 @@ from mhscore.explain import wording
 from mhscore.explain.explainer import Explainer
 from mhscore.records import Problem, Record, Turn
 from mhscore.results import NO_SPEAKER, Evidence, Explanation, Result, SpeakerResult, TurnResult, Unread
-from mhscore.scheme import COLUMNS, RUNGS
+from mhscore.scheme import ASSERTIONS, COLUMNS, FINDING_COLUMNS, RUNGS
 from mhscore.scoring.assessment import Assessment, Assessor
 from mhscore.scoring.legibility import unread_sentences
 from mhscore.scoring.outline import not_scored, scored
@@ -17,6 +17,9 @@ from mhscore.scoring.preparation import speaker_key
 from mhscore.scoring.reading import Reading, together
 from mhscore.scoring.reports import NoteReader, find_reports
 from mhscore.scoring.review import priority
+
+_SHORT_ANSWER_WORDS = 8
+_TURNS_TO_ANSWER = 8
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class ConversationScorer:
 
     def result(self, record: Record, turns: Sequence[Turn], whole: Reading) -> Result:
         names = [turn.speaker or NO_SPEAKER for turn in turns]
-        parts = whole.by_turn()
+        parts = {index: _own_words(part) for index, part in whole.by_turn().items()}
         spoken: dict[str, list[Reading]] = {}
         for index, part in parts.items():
             spoken.setdefault(names[index], []).append(part)
@@ -98,6 +101,7 @@ class ConversationScorer:
                 evidence["about"] = name
             merged.append(evidence)
             moved[name, number] = index
+        _link_questions(merged)
         explanations = {name: self.explainer.explain(one.cited, one.vectors) for name, one in assessed.items()}
         for name, own in explanations.items():
             for explanation in own:
@@ -125,6 +129,27 @@ def _unread(turns: Sequence[Turn], parts: Mapping[int, Reading]) -> tuple[list[U
         if not enough_read:
             unscored[index] = stretches[0]["reason"]
     return unread, unscored
+
+
+def _link_questions(evidence: Sequence[Evidence]) -> None:
+    latest: dict[str | None, int] = {}
+    for index, one in enumerate(evidence):
+        topic = RUNGS[0] if one["finding"] in RUNGS else one["finding"]
+        if one["assertion"] == "hypothetical":
+            latest[topic] = index
+        elif topic in latest and len(one["quote"].split()) <= _SHORT_ANSWER_WORDS:
+            asked = evidence[latest[topic]]
+            if asked["speaker"] != one["speaker"] and one["turn"] - asked["turn"] <= _TURNS_TO_ANSWER:
+                one["question"] = latest[topic]
+
+
+def _own_words(part: Reading) -> Reading:
+    """A classifier cannot tell whom a turn is about, so it has no say on one that only asks or speaks of others."""
+    if not part.judged:
+        return part
+    likeliest = part.probabilities[:, FINDING_COLUMNS].reshape(-1, len(ASSERTIONS)).max(0)
+    said = {assertion for assertion, probability in zip(ASSERTIONS, likeliest.tolist(), strict=True) if probability >= 0.5}
+    return part._replace(judged=()) if said & {"other_person", "hypothetical"} and "present" not in said else part
 
 
 def _silence(whole: Reading) -> Reading:

@@ -22,11 +22,11 @@ def write_rows(file: BinaryIO, header: Iterable[str], rows: Iterable[Iterable[An
     writer.writerows(map(as_text, row) for row in rows)
 
 
-def write_csv(file: BinaryIO, results: Iterable[Result], kept: Sequence[str]) -> None:
-    columns = kept_columns(kept)
+def write_csv(file: BinaryIO, results: Iterable[Result], kept: Sequence[str], extra: Sequence[str] = ()) -> None:
+    columns = kept_columns(kept, extra)
     file.write(codecs.BOM_UTF8)  # without it Excel assumes a legacy code page
-    rows = (flatten(result, columns) for result in results)
-    write_rows(file, [*COLUMN_TYPES, *columns.values()], ((row | _ids_as_text(row)).values() for row in rows))
+    rows = (flatten(result, columns, extra) for result in results)
+    write_rows(file, [*COLUMN_TYPES, *columns.values(), *extra], ((row | _ids_as_text(row)).values() for row in rows))
 
 
 def _ids_as_text(row: dict[str, Any]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from mhscore.results import Result
+from mhscore.results import Result, is_own
 from mhscore.writers.delimited import as_text, write_rows
 
 COLUMNS = (
@@ -28,6 +28,9 @@ def write_note_nlp(file: BinaryIO, results: Iterable[Result], started: str) -> N
 def _mentions(result: Result) -> Iterator[dict[str, Any]]:
     for cited in result.get("evidence", []):
         assertion, finding = cited["assertion"], cited["finding"] or "+".join(cited["supports"])
+        where = f";turn={cited['turn']}" if "turn" in cited else ""
+        if assertion in ("present", "past") and not is_own(result, cited):
+            assertion = "other_person"
         quote = as_text(cited.get("quote", ""))[:_TEXT_LIMIT]
         yield {
             "snippet": quote,
@@ -35,7 +38,7 @@ def _mentions(result: Result) -> Iterator[dict[str, Any]]:
             "lexical_variant": quote or finding,
             "term_exists": "Y" if assertion in ("present", "past") else "N",
             "term_temporal": assertion if assertion in ("present", "past") else None,
-            "term_modifiers": f"finding={finding};assertion={assertion};probability={cited['probability']}",
+            "term_modifiers": f"finding={finding};assertion={assertion};probability={cited['probability']}{where}",
         }
     # A note with no rows reads as a note with no findings, so unread text gets a row too.
     reasons = [result["reason"]] if "reason" in result else [stretch["reason"] for stretch in result.get("unread", [])]
