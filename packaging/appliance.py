@@ -14,7 +14,7 @@ import click
 
 from carried_python import fetch_python, pack_python
 from mhscore import MhscoreError, __version__, layout
-from mhscore.bundle import Bundle, LanguageModelComponent, file_sha256
+from mhscore.bundle import Bundle, file_sha256
 from mhscore.private_files import publish
 from papers import write_bill_of_materials, write_notices, write_requirements
 from parts import Part
@@ -74,10 +74,10 @@ def _opened(folders: Sequence[Path], extras: Sequence[str]) -> dict[str, Bundle]
     if len(bundles) < len(folders) or "starter" in bundles:
         raise MhscoreError("Each bundle's folder needs a name of its own, other than starter.")
     for bundle in bundles.values():
-        if model := bundle.component(LanguageModelComponent):
+        for name in sorted({layout.LANGUAGE_MODEL, layout.CLASSIFIER_GGUF} & bundle.manifest.files.keys()):
             if "llm" not in extras:
                 raise MhscoreError(f"{bundle.folder} holds a language model, which needs the llm extra.")
-            bundle.verified(model.file)
+            bundle.verified(name)
     return bundles
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 
-from mhscore.backends.choice import choose
+from mhscore import layout
+from mhscore.backends.choice import Pace, choose
 from mhscore.bundle import Bundle
 from mhscore.classifiers.load import load_classifier
 from mhscore.readers.markup import extracted
@@ -16,6 +17,8 @@ from mhscore.results import Result
 _TASKS_AHEAD_A_THREAD = 2
 _FIRST_TASK = 1_000  # characters
 _RECORD_OVERHEAD = 20  # in characters of text
+# A language model uses every core itself, and a long task would keep a stop, and a checkpoint, waiting for minutes.
+_PROMPTED_PACE = Pace(1, _FIRST_TASK)
 
 
 class Scorer:
@@ -36,7 +39,7 @@ class Scorer:
     def score(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         """Yield one result for each text, in order. A text that cannot be read gives a `not_scored` result."""
         records = (_as_record(text, line) for line, text in enumerate([texts] if isinstance(texts, str) else texts, 1))
-        workers, characters = self.back_end.pace
+        workers, characters = _PROMPTED_PACE if layout.CLASSIFIER_GGUF in self.bundle.manifest.files else self.back_end.pace
         tasks = _tasks(records, characters)
         first, second = next(tasks, []), next(tasks, None)
         if second is None:  # too little to be worth a thread
