@@ -36,6 +36,8 @@ def read_label_file(path: Path, fields: Fields) -> Dataset:
         where = f"{path}, line {record.line}"
         if record.problem and record.problem.reason != "empty":
             raise MhscoreError(f"{where}: {record.problem.message}")
+        if record.turns:
+            raise MhscoreError(f"{where}: these models learn from plain text; give the patient's words in a text column.")
         cells = {wanted: scalar(record.kept.get(name)) for wanted, name in columns.items()}
         levels = {target: _level(target, cell, where) for target, cell in cells.items() if target != _SPLIT}
         labels = {target: level for target, level in levels.items() if level is not None}
