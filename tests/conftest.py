@@ -2,11 +2,10 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-from huggingface_hub import snapshot_download
 from playwright.sync_api import sync_playwright
 
 from mhscore import Scorer
-from support import PLAN, QUIET, WISH, run, tool, write_lines
+from support import PLAN, QUIET, WISH, run, smollm, tool, write_lines
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 hypothesis.settings.load_profile("seeded")
@@ -19,7 +18,7 @@ def scorer():
 
 @pytest.fixture(scope="session")
 def original():
-    return Path(snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "model.safetensors"]))
+    return smollm()
 
 
 @pytest.fixture(scope="session")

@@ -38,8 +38,8 @@ from support import PLAN
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 WORDS = {
-    True: "hopeless empty depressed worthless numb crying".split(),
-    False: "football garden recipe train guitar paint".split(),
+    True: ["hopeless", "empty", "depressed", "worthless", "numb", "crying"],
+    False: ["football", "garden", "recipe", "train", "guitar", "paint"],
 }
 RECIPE = """
 family = "exdora"

@@ -61,6 +61,7 @@ def batch(
     \b
       mhscore batch notes.jsonl
       mhscore batch export.csv --text-field "Free text" --keep-field ward -o scores.csv
+      mhscore batch conversations.jsonl --patient-speaker Client
       mhscore batch notes.jsonl --llm --bundle bundles/llm
       echo '{"text": "Low most days. Denies SI."}' | mhscore batch -
 
@@ -108,6 +109,7 @@ def summary(outcome: "Outcome") -> Iterator[str]:
         yield f"  Not scored: {listed(tally.not_scored)}"
     notes = {
         "Read only in part": tally.partly_read,
+        "Conversations in which --patient-speaker never speaks": tally.patient_absent,
         "Missing ids": tally.missing_ids,
         "Repeated ids": tally.repeated_ids,
         "Resumed after record": outcome.resumed,

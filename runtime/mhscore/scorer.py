@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from mhscore.backends.choice import choose
+from mhscore import layout
+from mhscore.backends.choice import Pace, choose
 from mhscore.bundle import Bundle
 from mhscore.classifiers.load import load_classifier
 from mhscore.readers.markup import extracted
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 _TASKS_AHEAD_A_THREAD = 2
 _FIRST_TASK = 1_000  # characters
 _RECORD_OVERHEAD = 20  # in characters of text
+# A language model uses every core itself, and a long task would keep a stop, and a checkpoint, waiting for minutes.
+_PROMPTED_PACE = Pace(1, _FIRST_TASK)
 
 
 class Scorer:
@@ -29,7 +32,7 @@ class Scorer:
         self.bundle = bundle
         self.threads = threads or usable_cores()
         self.back_end = choose(bundle, device, self.threads)
-        self.pipeline = self.back_end.pipeline.with_classifier(load_classifier(bundle, self.threads))
+        self.pipeline = self.back_end.pipeline.with_classifier(load_classifier(bundle, self.threads, on_gpu=device != "cpu"))
         self.device = self.back_end.device
         self.explainer: GeneratedExplainer | None = None
         if llm:
@@ -54,7 +57,7 @@ class Scorer:
 
     def _labelled(self, texts: Iterable[str | Record] | str) -> Iterator[Result]:
         records = (_as_record(text, line) for line, text in enumerate([texts] if isinstance(texts, str) else texts, 1))
-        workers, characters = self.back_end.pace
+        workers, characters = _PROMPTED_PACE if layout.CLASSIFIER_GGUF in self.bundle.manifest.files else self.back_end.pace
         tasks = _tasks(records, characters)
         first, second = next(tasks, []), next(tasks, None)
         if second is None:  # too little to be worth a thread

@@ -22,7 +22,7 @@ class ChunkGraph:
         return self._tokenise(text)
 
     def outputs(self, chunks: Sequence[Tokens]) -> Floats:
-        """One chunk a call, since int8 scales follow the input and no result may depend on its neighbours."""
+        """One chunk a call, since rounding would otherwise depend on its neighbours."""
         return np.concatenate([self._session.run(None, {"ids": np.array([ids], np.int64)})[0] for ids in chunks])
 
 

@@ -5,11 +5,11 @@ from mhscore.classifiers.protocol import Classifier
 from mhscore.layout import CLASSIFIER_REFERENCE
 
 
-def load_classifier(bundle: Bundle, threads: int) -> Classifier | None:
+def load_classifier(bundle: Bundle, threads: int, on_gpu: bool = False) -> Classifier | None:
     if component := bundle.component(ChunkClassifierComponent):
         from mhscore.classifiers.compiled import open_chunk_classifier
 
-        return open_chunk_classifier(bundle, component, threads)
+        return open_chunk_classifier(bundle, component, threads, on_gpu)
     if speaker_aware := bundle.component(SpeakerClassifierComponent):
         from mhscore.classifiers.speaker_aware import SpeakerAwareClassifier
 
