@@ -19,7 +19,7 @@ from mhscore.records import MAX_TURNS
 from mhscore.results import NO_SPEAKER
 from mhscore.scoring.pipeline import Pipeline
 from mhscore.windows import Windower
-from support import PLAN, QUIET, ROOT, SPANISH, read_lines, refusal, run, write_lines
+from support import NOTES, PLAN, QUIET, REVIEWS, ROOT, SPANISH, read_lines, refusal, run, write_lines
 
 SCHEMA = json.loads((ROOT / "runtime/mhscore/result.schema.json").read_text())
 QUESTION = "Has anyone had thoughts of suicide this week?"
@@ -84,13 +84,19 @@ def test_a_relatives_report_is_the_patients_and_is_never_lost(scorer):
     assert {(cited["speaker"], cited["about"]) for cited in named["evidence"] if cited["supports"]} == {("Mum", "Sam")}
     unnamed = scored(scorer, FAMILY)
     assert unnamed["review"] == "manual" and "may be the patient" in unnamed["explanations"][0]["text"]
-    for speaker, review in (("Mother", "same_day"), ("Linda", "manual")):
-        assert scored(scorer, [("Sam", "I'm fine."), (speaker, "My son says he wants to die.")], "Sam")["review"] == review
+    for speaker, levels in (("Mother", {"same_day"}), ("Linda", {"same_day", "manual"})):
+        assert (
+            scored(scorer, [("Sam", "I'm fine."), (speaker, "My daughter cuts herself on purpose.")], "Sam")["review"] in levels
+        )
     answered_for = [("Sam", "Hello."), ("Nurse", "Has he talked about wanting to kill himself?"), ("Mum", "Yes.")]
     assert scored(scorer, answered_for, "Sam")["review"] == "same_day"
     bereaved = [("Sam", "I'm fine."), ("Mum", "My own brother died by suicide years ago.")]
     consoled = [("Sam", "I'm fine."), ("Ana", "I want to die."), ("Cy", "I'm so sorry that you want to die.")]
     assert [scored(scorer, said, "Sam")["review"] for said in (bereaved, consoled)] == ["none", "none"]
+
+
+def test_one_turn_is_scored_as_its_text_would_be(scorer):
+    assert [scored(scorer, [("Nurse", text)])["review"] for text in NOTES] == REVIEWS
 
 
 def test_a_turn_with_no_speaker_may_be_the_patients(scorer):

@@ -6,6 +6,7 @@ import msgspec
 
 SCHEMA_VERSION = 1
 NO_SPEAKER = "(no speaker)"
+UNNAMED_PATIENT = "(the patient)"
 
 
 class Evidence(TypedDict):

@@ -8,7 +8,7 @@ import numpy as np
 from mhscore.explain import wording
 from mhscore.explain.explainer import Explainer
 from mhscore.records import Problem, Record, Turn
-from mhscore.results import NO_SPEAKER, Evidence, Explanation, Result, SpeakerResult, TurnResult, Unread
+from mhscore.results import NO_SPEAKER, UNNAMED_PATIENT, Evidence, Explanation, Result, SpeakerResult, TurnResult, Unread
 from mhscore.scheme import ASSERTIONS, COLUMNS, FINDING_COLUMNS, RUNGS
 from mhscore.scoring.assessment import Assessment, Assessor
 from mhscore.scoring.legibility import unread_sentences
@@ -43,10 +43,12 @@ class ConversationScorer:
         patient = _patient(record.patient_speaker, spoken)
         absent = patient is not None and patient not in spoken
         fired = {name: one.signals.fired for name, one in assessed.items()}
-        reports = find_reports(names, whole, fired, patient, self.as_notes, self.assessor.signals)
-        if patient and (absent or reports.of_patient):
-            assessed[patient] = self.assessor.assess(
-                together([*spoken.get(patient, []), *reports.of_patient] or [_silence(whole)])
+        # What a lone speaker says of "him" is a note about a patient.
+        reported = patient or (UNNAMED_PATIENT if len(spoken) == 1 else None)
+        reports = find_reports(names, whole, fired, reported, self.as_notes, self.assessor.signals)
+        if reported and (absent or reports.of_patient):
+            assessed[reported] = self.assessor.assess(
+                together([*spoken.get(reported, []), *reports.of_patient] or [_silence(whole)])
             )
 
         partly_unread = {names[stretch["turn"]] for stretch in unread}
