@@ -134,6 +134,9 @@ def test_only_flagged_records_and_only_the_patients_words_reach_the_model(writin
     turns = Turn("Ann", PLAN), Turn("Bo", "I have felt depressed every day for a month.")
     next(writing.score([Record(turns=turns, patient_speaker="Bo")]))
     assert [request.text for request in asked] == [turns[1].text] * 3
+    turns = Turn("Nurse", "Have you had thoughts of killing yourself?"), Turn("Bo", "Yes.")
+    next(writing.score([Record(turns=turns)]))
+    assert asked[3].text == "Have you had thoughts of killing yourself? Yes."
 
 
 def test_a_quote_stays_one_line_of_text_in_the_prompt(writing, monkeypatch):

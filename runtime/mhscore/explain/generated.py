@@ -14,7 +14,7 @@ from mhscore.explain.checks import Checks, holds, quoted
 from mhscore.explain.demonstrations import Demonstration, Retriever, text_vectors
 from mhscore.explain.ranking import rank, relevance
 from mhscore.llm.engine import load_model
-from mhscore.results import Evidence, Explanation, Result, rounded
+from mhscore.results import Evidence, Explanation, Result, full_quote, rounded
 from mhscore.scheme import CONDITIONS
 from mhscore.scoring.evidence import SIGNAL_OF
 from mhscore.scoring.pipeline import Pipeline
@@ -87,10 +87,10 @@ def _reasons(result: Result) -> list[Reason]:
     risk = result.get("scores", {}).get("suicide_risk", {}).get("label")
     for place, group in enumerate(groups):
         best = max(group, key=lambda cited: cited["probability"])
-        if (signal := _signal(best)) and len(best["quote"].encode()) <= _LONGEST_QUOTE:
+        if (signal := _signal(best)) and len((quote := full_quote(result, best)).encode()) <= _LONGEST_QUOTE:
             alike = (one for one in chain(*groups) if one["quote"] == best["quote"])
             shown = {name for one in alike for name in (_signal(one), one["finding"], risk) if name}
-            reasons.append(Reason(place, signal, best["finding"], best["quote"], frozenset(shown)))
+            reasons.append(Reason(place, signal, best["finding"], quote, frozenset(shown)))
     return reasons[: prompts.CANDIDATES]
 
 
@@ -106,9 +106,8 @@ def _merged(result: Result, kept: Sequence[tuple[Draft, float]]) -> list[Explana
     for place, built_in in enumerate(result["explanations"]):
         own = [(draft.text, score) for draft, score in kept if draft.reason.place == place]
         for text, score in own:
-            cited = [
-                at for at in built_in["evidence"] if any(holds(result["evidence"][at]["quote"], one) for one in quoted(text))
-            ]
+            quotes = {at: full_quote(result, result["evidence"][at]) for at in built_in["evidence"]}
+            cited = [at for at, quote in quotes.items() if all(holds(quote, phrase) for phrase in quoted(text))]
             merged.append(Explanation(text=text, score=rounded(score), evidence=cited, by="language_model"))
         if not own:
             merged.append(built_in)
