@@ -57,13 +57,13 @@ class GeneratedExplainer:
         best_first = ([one for one in ranked if one.signal] for ranked in self._retriever.ranked(queries))
         # Every prompt begins with the same demonstrations, which are then read once.
         shots = [*dict.fromkeys(chain.from_iterable(zip(*best_first, strict=True)))][:_SHOTS]
-        if not (drafts := self._sound_drafts(result, [*islice(cycle(reasons), prompts.CANDIDATES)], shots)):
+        if not (drafts := self._sound_drafts([*islice(cycle(reasons), prompts.CANDIDATES)], shots)):
             return result
         criteria = wording.TOPICS[reasons[0].signal].criteria
         standards = self._embed_fixed(tuple(one.text for one in shots)), self._embed_fixed(criteria)
         return {**result, "explanations": _merged(result, self._best(drafts, queries[0], *standards))}
 
-    def _sound_drafts(self, result: Result, reasons: Sequence[Reason], shots: Sequence[Demonstration]) -> list[Draft]:
+    def _sound_drafts(self, reasons: Sequence[Reason], shots: Sequence[Demonstration]) -> list[Draft]:
         requests = [prompts.Request(one.quote, prompts.stated(one.signal, one.finding), shots) for one in reasons]
         with self._lock:
             texts = prompts.write(self.model, requests)

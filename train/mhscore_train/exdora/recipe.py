@@ -38,7 +38,7 @@ class Stage(Struct, frozen=True, forbid_unknown_fields=True):
 class Reproduction(Struct, frozen=True, forbid_unknown_fields=True):
     conversations: Count = 150  # for each pool and length
     other_soft_tokens: tuple[SoftTokens, ...] = ()  # each trains another model
-    posts: Count = 105
+    posts: Count = 100
     post_words: Annotated[int, Meta(gt=0, le=1000)] = 120
     other_similarity_models: tuple[str, ...] = (
         "sentence-transformers/all-mpnet-base-v2",
