@@ -60,7 +60,9 @@ def holds(text: str, phrase: str) -> bool:
 class Checks:
     def __init__(self, demonstrations: Iterable[Demonstration]) -> None:
         # Outside their quotes, the demonstrations interpret and state no facts, so their words are safe to borrow.
-        self._safe = stems(" ".join((PLAIN_WORDS, INTERPRETING, *(own_words(one.explanation) for one in demonstrations if one.signal))))
+        self._safe = stems(
+            " ".join((PLAIN_WORDS, INTERPRETING, *(own_words(one.explanation) for one in demonstrations if one.signal)))
+        )
 
     def fault(self, explanation: str, quote: str, result: str, shown: Collection[str]) -> str | None:
         """Why it cannot stand. It explains `result` from `quote`, and `shown` holds the grounds that it may use."""
