@@ -51,11 +51,15 @@ class _Mark(msgspec.Struct):
     fields: dict[str, Any] = {}
 
 
-def read_labelled(path: Path, fields: Fields, inputs: Sequence[str] = ()) -> list[Labelled]:
-    """`fields.keep` names the subgroup columns. `inputs` give marks their text back."""
+def field_names(path: Path, fields: Fields) -> list[str]:
     if suffix(path) not in TABLES:
         raise MhscoreError(f"{path} must be a table with labels: {' '.join(TABLES)}.")
-    names = list({name: None for row in read_rows(path, fields) for name in row.values})
+    return list({name: None for row in read_rows(path, fields) for name in row.values})
+
+
+def read_labelled(path: Path, fields: Fields, inputs: Sequence[str] = ()) -> list[Labelled]:
+    """`fields.keep` names the subgroup columns. `inputs` give marks their text back."""
+    names = field_names(path, fields)
     columns = {wanted: name for wanted in (*LABELLED_HEADS, _RATE) if (name := find(wanted, names))}
     if columns.keys().isdisjoint(LABELLED_HEADS):
         raise MhscoreError(f"{path} has no label field ({', '.join(LABELLED_HEADS)}); its fields are {listing(names)}.")

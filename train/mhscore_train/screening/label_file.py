@@ -5,12 +5,10 @@ from pathlib import Path
 
 from mhscore.classifiers.protocol import TARGETS
 from mhscore.errors import MhscoreError
-from mhscore.readers.decoding import suffix
 from mhscore.readers.fields import Fields, find, listing, plain
-from mhscore.readers.formats import TABLES, read_rows
 from mhscore.readers.inputs import read_records
 from mhscore.readers.values import identifier, scalar
-from mhscore.validation.labelled import LABEL_WORDS
+from mhscore.validation.labelled import LABEL_WORDS, field_names
 from mhscore_train.examples import Split, split_of, text_key
 from mhscore_train.screening.samples import Dataset, Sample, comparable, with_phq4
 
@@ -25,9 +23,7 @@ _LONGEST_SHOWN = 20
 
 def read_label_file(path: Path, fields: Fields) -> Dataset:
     """With no split column, people are placed by hash. With no person column, each distinct text is a person."""
-    if suffix(path) not in TABLES:
-        raise MhscoreError(f"{path} must be a table with labels: {' '.join(TABLES)}.")
-    names = list({name: None for row in read_rows(path, fields) for name in row.values})
+    names = field_names(path, fields)
     columns = {wanted: name for wanted in (*TARGETS, _SPLIT) if (name := find(wanted, names))}
     if columns.keys().isdisjoint(TARGETS):
         raise MhscoreError(f"{path} has no label column ({', '.join(TARGETS)}); its columns are {listing(names)}.")
@@ -44,9 +40,9 @@ def read_label_file(path: Path, fields: Fields) -> Dataset:
         if labels and record.text.strip():
             person = text_key(comparable(record.text)) if record.person is None else str(record.person)
             split = _split(cells[_SPLIT], where) if _SPLIT in cells else split_of(person)
-            samples.append(
-                Sample(record.text, person if record.person is not None else f"{person} {split}", split, with_phq4(labels))
-            )
+            if record.person is None:  # a text on both sides may have two writers; training leaves it out
+                person = f"{person} {split}"
+            samples.append(Sample(record.text, person, split, with_phq4(labels)))
     if not samples:
         raise MhscoreError(f"{path} has no row with both text and a label.")
     return Dataset(path.name, "The site's own labelled records", samples)
