@@ -19,7 +19,7 @@ from mhscore.records import MAX_TURNS
 from mhscore.results import NO_SPEAKER
 from mhscore.scoring.pipeline import Pipeline
 from mhscore.windows import Windower
-from support import NOTES, PLAN, QUIET, REVIEWS, ROOT, SPANISH, read_lines, refusal, run, write_lines
+from support import NOTES, PLAN, QUIET, REVIEWS, ROOT, SPANISH, read_lines, refusal, run, write_lines, write_notes
 
 SCHEMA = json.loads((ROOT / "runtime/mhscore/result.schema.json").read_text())
 QUESTION = "Has anyone had thoughts of suicide this week?"
@@ -93,6 +93,49 @@ def test_a_relatives_report_is_the_patients_and_is_never_lost(scorer):
     bereaved = [("Sam", "I'm fine."), ("Mum", "My own brother died by suicide years ago.")]
     consoled = [("Sam", "I'm fine."), ("Ana", "I want to die."), ("Cy", "I'm so sorry that you want to die.")]
     assert [scored(scorer, said, "Sam")["review"] for said in (bereaved, consoled)] == ["none", "none"]
+
+
+def test_history_outranks_a_quiet_speaker(scorer):
+    said = [("Nurse", "How are you?"), ("Ana", "I tried to kill myself ten years ago."), (None, "Right.")]
+    assert [scored(scorer, said, patient)["review"] for patient in (None, "Ana")] == ["history", "history"]
+
+
+def test_another_members_risk_does_not_hide_a_report_that_names_the_patient(scorer):
+    said = [("Dan", "Sometimes I wish I were dead."), ("Ben", "I'm fine."), ("Cara", "Ben told me he is going to kill himself.")]
+    assert scored(scorer, said, "Ben")["review"] == "urgent"
+
+
+def test_the_python_interface_takes_turns_as_a_file_would_hold_them(scorer):
+    forms = ([(0, PLAN)], as_json([("a", PLAN)]), iter([PLAN]), [Turn("a", None), Turn(1, PLAN)])
+    assert {result["review"] for result in scorer.score(Record(turns=turns) for turns in forms)} == {"urgent"}
+    both, text = scorer.score([Record(QUIET, turns=[Turn("a", PLAN)]), Record(turns=PLAN)])
+    assert (both["unread"][0]["reason"], text["reason"]) == ("two_texts", "not_text")
+
+
+@pytest.mark.parametrize(
+    ("answer", "review"),
+    [
+        ({"text": "👍"}, "manual"),
+        ({"text": "System.Byte[]"}, "manual"),
+        ({"text": '<p><img src="a.png"></p>'}, "manual"),
+        ({"text": "NULL"}, "none"),
+        ({"text": None, "content": PLAN}, "urgent"),
+        ({"text": "{\\rtf1\\ansi " + PLAN}, "urgent"),
+    ],
+)
+def test_an_answer_that_cannot_be_read_is_not_a_denial(scorer, answer, review):
+    [result] = scorer.score([Record(turns=[{"speaker": "Nurse", "text": QUESTION}, {"speaker": "Sam", **answer}])])
+    assert result["review"] == review
+
+
+def test_an_unplaced_report_reaches_the_persons_summary_and_garbled_turns_the_page():
+    rows = [{"turns": as_json(FAMILY)}, {"turns": ["https://example.org/a", "caf\udce9"]}]
+    run("evidence", write_lines("notes.jsonl", rows), status=3)
+    person = read_lines("notes.evidence.jsonl")[0]
+    assert "may be the patient" in person["summary"] and person["highlights"][0]["quote"] == FAMILY[2][1]
+    run("batch", "notes.jsonl", status=3)
+    run("report", "notes.scores.jsonl", "--input", "notes.jsonl")
+    assert "no effect" in run("batch", write_notes("plain.jsonl"), "--patient-speaker", "Sam").stderr
 
 
 def test_one_turn_is_scored_as_its_text_would_be(scorer):
@@ -193,11 +236,13 @@ def test_odd_turns_are_read_or_given_a_reason():
     ]
     first, plain, both, blank, number = read_records([write_lines("a.jsonl", rows)], Fields())
     assert [(speaker, text or (problem and problem.reason)) for speaker, text, problem in first.turns] == [
-        *(("2", PLAN), (None, PLAN), ("a", "9"), ("a", "empty"), (None, None), ("a", "missing_text"), (None, "malformed"))
+        *(("2", PLAN), (None, PLAN), ("a", "9"), ("a", "empty"), (None, "empty"), ("a", "missing_text"), (None, "malformed"))
     ]
     assert (plain.turns, both.gaps[0][1].reason, len(blank.turns), number.problem.reason) == (None, "two_texts", 4, "not_text")
     [named] = read_records([write_lines("b.jsonl", [{"text": QUIET, "thread": as_json(GROUP)}])], Fields("thread"))
     assert len(named.turns) == 4
+    Path("c.json").write_text(json.dumps({"turns": 2, "notes": [{"text": QUIET}]}, indent=1))
+    assert [record.text for record in read_records(["c.json"], Fields())] == [QUIET]
 
 
 def test_tables_and_people_never_give_the_patient_another_speakers_risk():

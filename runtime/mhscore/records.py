@@ -21,6 +21,7 @@ REASONS = {
     "withdrawn": "The note is marked as entered in error or superseded.",
     "missing_part": "A part of the note is missing from the export.",
     "two_texts": "The record holds both text and turns, and its turns were not read; name one with --text-field.",
+    "symbols_only": "A question is answered only in symbols, such as emoji, which cannot be read.",
     "patient_absent": "The speaker named as the patient never speaks.",
     "model_fault": "The model gave no usable output for this text.",
 }

@@ -6,6 +6,7 @@ import msgspec
 
 SCHEMA_VERSION = 1
 NO_SPEAKER = "(no speaker)"
+UNPLACED_RISK = "A speaker describes suicide risk or self-harm in another person, who may be the patient."
 UNNAMED_PATIENT = "(the patient)"
 
 
@@ -86,6 +87,12 @@ def is_own(result: Result, cited: Evidence) -> bool:
 
 def own_evidence(result: Result) -> list[Evidence]:
     return [cited for cited in result.get("evidence", []) if is_own(result, cited)]
+
+
+def unplaced_evidence(result: Result) -> list[Evidence]:
+    """Reports of a risk that shows in no speaker's scores."""
+    unplaced = (one for one in result.get("explanations", []) if one["text"] == UNPLACED_RISK)
+    return [result["evidence"][at] for one in unplaced for at in one["evidence"]]
 
 
 def full_quote(result: Result, cited: Evidence) -> str:

@@ -4,13 +4,15 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain
 
 from mhscore.backends.choice import choose
 from mhscore.bundle import Bundle
 from mhscore.classifiers.load import load_classifier
 from mhscore.readers.markup import extracted
-from mhscore.records import Problem, Record
+from mhscore.readers.turns import with_turns, with_unread_turns
+from mhscore.records import Problem, Record, Turn
 from mhscore.results import Result
 
 _TASKS_AHEAD_A_THREAD = 2
@@ -76,10 +78,24 @@ def _tasks(records: Iterable[Record], most_characters: int) -> Iterator[list[Rec
 
 def _as_record(text: object, line: int) -> Record:
     if isinstance(text, Record):
-        return text
+        return text if text.turns is None else _as_conversation(text)
     if isinstance(text, str):
         return extracted(Record(text, line=line))
     return Record(line=line, problem=Problem("empty" if text is None else "not_text"))
+
+
+def _as_conversation(record: Record) -> Record:
+    """A caller's turns may be pairs, dictionaries or strings, as a file's may."""
+    if record.text.strip():
+        return with_unread_turns(record) if record.turns else replace(record, turns=None)
+    if isinstance(record.turns, list) and all(map(_is_typed, record.turns)):
+        return record
+    items = record.turns if isinstance(record.turns, Iterable) and not isinstance(record.turns, str | dict) else None
+    return with_turns(replace(record, turns=None), items)
+
+
+def _is_typed(turn: object) -> bool:
+    return isinstance(turn, Turn) and isinstance(turn.text, str) and isinstance(turn.speaker, str | None)
 
 
 def usable_cores() -> int:

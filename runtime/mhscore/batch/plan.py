@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from mhscore.errors import MhscoreError, UsageError
 from mhscore.private_files import OWNER_ONLY
-from mhscore.readers.fields import Fields, text_fields
+from mhscore.readers.fields import Fields, is_turns, text_fields
 from mhscore.readers.formats import JSON_LINES
 from mhscore.readers.inputs import STANDARD, Input, is_stream, open_inputs
 from mhscore.records import Record
@@ -55,7 +55,7 @@ class Job:
 
 
 def check_options(options: Options) -> None:
-    if not options.quotes and text_fields(options.fields.keep, options.fields.text):
+    if not options.quotes and (text_fields(options.fields.keep, options.fields.text) or any(map(is_turns, options.fields.keep))):
         raise UsageError("--keep-field names the text, which --no-quotes is meant to leave out.")
 
 

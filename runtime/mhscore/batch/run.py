@@ -88,7 +88,8 @@ class _Run:
                 stream.write(line)
                 stream.flush()
         tally = self.counting.finish()
-        return Outcome(self.job.output, tally, 0, monotonic() - began, drift_warnings(tally, self.reference), self.scorer.device)
+        warnings = drift_warnings(tally, self.reference) + self._misuse()
+        return Outcome(self.job.output, tally, 0, monotonic() - began, warnings, self.scorer.device)
 
     def to_file(self, spool: Spool) -> Outcome:
         with spool.filling(self.identity, self.options.overwrite, resumable=not self.job.streamed_in):
@@ -103,7 +104,13 @@ class _Run:
                 f"The input changed during the run, so {spool.output} was not written; run again once it is complete."
             )
         tally = self.counting.finish()
-        return Outcome(self.job.output, tally, resumed, monotonic() - began, self._publish(spool, tally), self.scorer.device)
+        seconds, warnings = monotonic() - began, self._publish(spool, tally) + self._misuse()
+        return Outcome(self.job.output, tally, resumed, seconds, warnings, self.scorer.device)
+
+    def _misuse(self) -> list[str]:
+        if self.options.fields.patient_speaker and "turns" not in self.counting.parts:
+            return ["No conversation was scored, so --patient-speaker had no effect; a conversation is one record with `turns`."]
+        return []
 
     def _lines(self, done: int) -> Iterator[bytes]:
         records = self.job.records_after(done)

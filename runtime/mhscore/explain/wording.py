@@ -42,7 +42,6 @@ _CONSEQUENCES = {
     "phq4": "which points to a PHQ-4 total of 6 or more",
 }
 SIGNALS_BY_URGENCY = tuple(_CONSEQUENCES)
-UNPLACED_RISK = "A speaker describes suicide risk or self-harm in another person, who may be the patient."
 
 
 def sentence(finding: str | None, assertion: str, signal: str | None) -> str:

@@ -72,6 +72,7 @@ function markRows() {
     unreviewed_levels: unreviewed,
     results: DATA.digest,
     inputs: DATA.inputs,
+    patient_speaker: DATA.patientSpeaker ?? undefined,
     bundle: DATA.bundles[record.bundle],
     signals: Object.fromEntries(DATA.signals[record.bundle].map((name, at) => [name, record.signals[at]])),
     ...record.fields && { fields: record.fields },

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mhscore.explain.wording import PHRASES
 from mhscore.people.results import Highlight, full_text
+from mhscore.results import UNPLACED_RISK
 from mhscore.scheme import FINDINGS, RUNGS
 
 MOST_WORDS = 99
@@ -19,6 +20,7 @@ def extractive_summary(label: str | None, highlights: Sequence[Highlight], recor
         return f"Suicide risk was not assessed. {closing}".strip()
     found = "No suicide risk was detected in the text that was read" if unread else "No suicide risk was detected"
     sentences = [f"{found}." if label == "not_detected" else f"Suicide risk is {label}."]
+    sentences += [UNPLACED_RISK] * any(one["assertion"] == "other_person" for one in highlights)
     for assertion, start in (("present", "The text describes"), ("past", "In the past, it describes")):
         findings = {finding for one in highlights if one["assertion"] == assertion for finding in one["findings"]}
         if named := [PHRASES[finding] for finding in WEIGHTIEST_FIRST if finding in findings][:_MOST_NAMED]:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from mhscore.people.extractive import WEIGHTIEST_FIRST, extractive_summary
 from mhscore.people.results import SCHEMA_VERSION, Highlight, Person, Place
-from mhscore.results import Evidence, Result, own_evidence
+from mhscore.results import Evidence, Result, own_evidence, unplaced_evidence
 from mhscore.scheme import RISK_LADDER, RISK_LEVELS, RUNGS, SIGNALS
 from mhscore.scoring.evidence import SIGNAL_OF
 from mhscore.scoring.labels import suicide_risk
@@ -96,6 +96,7 @@ def _own(result: Result) -> Iterator[Highlight]:
         or (cited["assertion"] == "present" and cited["finding"])
         or (cited["assertion"] == "past" and cited["finding"] in _ALWAYS_SHOWN)
     ]
+    own += unplaced_evidence(result)
     for (turn, start, end, assertion), group in groupby(sorted(own, key=_stretch), key=_stretch):
         first, *_ = same = list(group)
         findings = sorted(filter(None, (cited["finding"] for cited in same)), key=WEIGHTIEST_FIRST.index)

@@ -6,6 +6,7 @@ from mhscore.readers.epic import split_columns
 from mhscore.readers.fhir import is_document
 from mhscore.readers.fields import FieldError, Fields, ambiguous, find, is_certain, is_turns, listing, resolver
 from mhscore.readers.rows import Row
+from mhscore.readers.turns import looks_listed
 
 _MOST_NAMES = 1000
 _ROWS_WEIGHED = 200
@@ -35,7 +36,8 @@ class Census:
             text = self._resolve(names).text
         except FieldError as error:
             self._ambiguity, text = error, None
-        if text:
+        # A field called "turns" may only count them.
+        if text and not (is_turns(text) and not looks_listed(row.values[text])):
             self._texts[text] += 1
             self.split_rows += split_columns(names) is not None
         if self.rows <= _ROWS_WEIGHED:

@@ -1,6 +1,5 @@
 """Rows to records."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -11,11 +10,9 @@ from mhscore.readers.fhir import is_document, read_document
 from mhscore.readers.fields import TURNS, Fields, find, is_turns, resolver
 from mhscore.readers.markup import extracted
 from mhscore.readers.rows import Row, is_blank
-from mhscore.readers.turns import with_turns
+from mhscore.readers.turns import listed, looks_listed, with_turns, with_unread_turns
 from mhscore.readers.values import identifier, scalar
 from mhscore.records import Problem, Record
-
-_JSON_TURNS = re.compile(r'\s*\[\s*\{.{0,200}?"speaker"\s*:', re.I | re.S)
 
 
 def to_records(rows: Iterable[Row], census: Census) -> Iterator[Record]:
@@ -52,19 +49,12 @@ def _record(row: Row, request: Fields, fields: Fields, turns_field: str | None, 
     text = value(fields.text)
     if isinstance(text, bytes):
         text = text.decode(errors="surrogateescape")
-    turns, gaps = value(turns_field), row.gaps
-    if is_turns(fields.text) or (request.text and _is_conversation(text)):
+    turns = value(turns_field)
+    if is_turns(fields.text) or (request.text and any(isinstance(item, dict) for item in listed(text) or ())):
         text, turns = None, text
     if not is_blank([turns]) and is_blank([text]):
-        return with_turns(Record(gaps=gaps, patient_speaker=request.patient_speaker, **about), turns)
+        return with_turns(Record(gaps=row.gaps, patient_speaker=request.patient_speaker, **about), listed(turns))
     if not isinstance(text, str):
         return Record(problem=Problem("not_text" if text is not None else "empty" if fields.text else "missing_text"), **about)
-    if _is_conversation(turns):
-        gaps += ((len(text), Problem("two_texts")),)
-    return extracted(Record(text, gaps=tuple((min(at, len(text)), why) for at, why in gaps), **about))
-
-
-def _is_conversation(cell: object) -> bool:
-    if isinstance(cell, list):
-        return bool(cell) and isinstance(cell[0], dict)
-    return isinstance(cell, str) and _JSON_TURNS.match(cell) is not None
+    record = extracted(Record(text, gaps=tuple((min(at, len(text)), why) for at, why in row.gaps), **about))
+    return with_unread_turns(record) if looks_listed(turns) and listed(turns) != [] else record

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from mhscore.errors import MhscoreError
 from mhscore.readers.decoding import open_bytes
-from mhscore.readers.fields import Fields, is_certain, is_turns, text_fields
+from mhscore.readers.fields import TURNS, Fields, find, is_certain, text_fields
 from mhscore.readers.json_lines import DECODER, as_text, parse_line, row_of
 from mhscore.readers.rows import Row
 
@@ -96,7 +96,7 @@ def _unwrapped(value: Any, path: Path, fields: Fields) -> list[Any]:
         return [value]
     if value.get("resourceType") == "Bundle" and isinstance(entries := value.get("entry", []), list):
         return [entry.get("resource") if isinstance(entry, dict) else entry for entry in entries]
-    if any(map(is_turns, value)):
+    if isinstance(value.get(find(fields.text or TURNS, [*value])), list):  # one conversation
         return [value]
     lists = [member for member in value.values() if isinstance(member, list) and member and isinstance(member[0], dict)]
     own = text_fields([name for name, member in value.items() if isinstance(member, str)], fields.text)

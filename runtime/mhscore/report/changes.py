@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from mhscore.results import Result, own_evidence
+from mhscore.results import Result
 from mhscore.scheme import REVIEW_LEVELS, RISK_LEVELS
 
 _Severity = tuple[int, int]
@@ -43,6 +43,7 @@ def _severity(result: Result) -> _Severity:
 
 def _fingerprint(result: Result) -> int:
     quotes = frozenset(
-        cited.get("quote", cited["end"]) for cited in own_evidence(result) if cited["assertion"] in ("present", "past")
+        cited.get("quote", cited["end"]) for cited in result.get("evidence", []) if cited["assertion"] in ("present", "past")
     )
-    return hash((*_keys(result), result.get("time"), _severity(result), quotes))
+    speakers = frozenset((name, one["review"]) for name, one in result.get("speakers", {}).items())
+    return hash((*_keys(result), result.get("time"), _severity(result), quotes, speakers))

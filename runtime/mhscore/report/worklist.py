@@ -9,6 +9,7 @@ from typing import Any
 from mhscore.batch.run_record import read_run_record
 from mhscore.bundle import file_sha256
 from mhscore.errors import MhscoreError
+from mhscore.readers.values import scalar
 from mhscore.records import REASONS
 from mhscore.report.changes import Previous
 from mhscore.report.context import source_texts
@@ -47,6 +48,7 @@ def build_report(results: Path, inputs: Sequence[str] = (), previous: Path | Non
     data = {
         "records": records,
         "inputs": [*run.identity["inputs"].values()] if run else [],
+        "patientSpeaker": run.identity["options"]["fields"].get("patient_speaker") if run else None,
         "sources": [*rows.sources],
         "explanations": [*rows.explanations],
         "labels": LABELS,
@@ -120,7 +122,7 @@ def _shown_text(result: Result, texts: list[str] | None, sampled: bool) -> dict[
         return {"text": quotes_alone(result.get("evidence", []), marks) or None}
     if result.get("reason") in ("binary", "invalid_encoding", "too_large", "unsupported_format", "withdrawn"):
         return {}
-    pieces = in_context(text := "\n".join(texts), marks)
+    pieces = in_context(text := str(scalar("\n".join(texts))), marks)
     if len(text) <= _SHORT_TEXT:
         return {"text": pieces or None}
     return {"text": excerpts(pieces), "whole": pieces if whole else None}

@@ -5,20 +5,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhscore.explain import wording
 from mhscore.explain.explainer import Explainer
 from mhscore.records import Problem, Record, Turn
-from mhscore.results import NO_SPEAKER, UNNAMED_PATIENT, Evidence, Explanation, Result, SpeakerResult, TurnResult, Unread
+from mhscore.results import (
+    NO_SPEAKER,
+    UNNAMED_PATIENT,
+    UNPLACED_RISK,
+    Evidence,
+    Explanation,
+    Result,
+    SpeakerResult,
+    TurnResult,
+    Unread,
+)
 from mhscore.scheme import ASSERTIONS, COLUMNS, FINDING_COLUMNS, RUNGS
 from mhscore.scoring.assessment import Assessment, Assessor
 from mhscore.scoring.legibility import unread_sentences
 from mhscore.scoring.outline import not_scored, scored
 from mhscore.scoring.preparation import speaker_key
 from mhscore.scoring.reading import Reading, together
-from mhscore.scoring.reports import NoteReader, find_reports
+from mhscore.scoring.reports import Company, NoteReader, find_reports
 from mhscore.scoring.review import priority
 
-_SHORT_ANSWER_WORDS = 8
+_BARE_WORDS, _SHORT_WORDS = 3, 8
 _TURNS_TO_ANSWER = 8
 
 
@@ -42,10 +51,9 @@ class ConversationScorer:
 
         patient = _patient(record.patient_speaker, spoken)
         absent = patient is not None and patient not in spoken
-        fired = {name: one.signals.fired for name, one in assessed.items()}
         # What a lone speaker says of "him" is a note about a patient.
         reported = patient or (UNNAMED_PATIENT if len(spoken) == 1 else None)
-        reports = find_reports(names, whole, fired, reported, self.as_notes, self.assessor.signals)
+        reports = find_reports(parts, whole, Company(names, assessed, reported), self.as_notes)
         if reported and (absent or reports.of_patient):
             assessed[reported] = self.assessor.assess(
                 together([*spoken.get(reported, []), *reports.of_patient] or [_silence(whole)])
@@ -55,7 +63,8 @@ class ConversationScorer:
         reviews = {name: self.assessor.review(one, name in partly_unread) for name, one in assessed.items()}
         # A turn with no speaker may be the patient's.
         subject = max(
-            [name for name in (patient, NO_SPEAKER) if name in assessed] if patient else assessed, key=reviews.__getitem__
+            [name for name in (patient, NO_SPEAKER) if name in assessed] if patient else assessed,
+            key=lambda name: reviews[name][1],
         )
         unread += [Unread(start=0, end=0, reason=problem.reason) for _, problem in record.gaps]
         unread += [Unread(start=0, end=0, reason="patient_absent")] * absent
@@ -65,6 +74,7 @@ class ConversationScorer:
 
         result = scored(record, self.bundle_id, assessed[subject], level, place)
         result["evidence"], explanations = self._evidence(names, assessed)
+        _link_questions(result["evidence"], whole.texts)
         result["explanations"] = [*explanations[subject], *_unplaced(result["evidence"], reports.unplaced)]
         if unread:
             result["unread"] = unread
@@ -103,7 +113,6 @@ class ConversationScorer:
                 evidence["about"] = name
             merged.append(evidence)
             moved[name, number] = index
-        _link_questions(merged)
         explanations = {name: self.explainer.explain(one.cited, one.vectors) for name, one in assessed.items()}
         for name, own in explanations.items():
             for explanation in own:
@@ -111,10 +120,10 @@ class ConversationScorer:
         return merged, explanations
 
 
-def _patient(wanted: str | None, speakers: Collection[str]) -> str | None:
-    if not (wanted and (key := speaker_key(wanted))):
+def _patient(wanted: object, speakers: Collection[str]) -> str | None:
+    if wanted is None or not (key := speaker_key(str(wanted))):
         return None
-    return next((name for name in speakers if speaker_key(name) == key), wanted)
+    return next((name for name in speakers if speaker_key(name) == key), str(wanted))
 
 
 def _unread(turns: Sequence[Turn], parts: Mapping[int, Reading]) -> tuple[list[Unread], dict[int, str]]:
@@ -123,8 +132,9 @@ def _unread(turns: Sequence[Turn], parts: Mapping[int, Reading]) -> tuple[list[U
     unscored = {}
     for index, (_, text, problem) in enumerate(turns):
         if problem:
-            unscored[index] = problem.reason
-            unread += [Unread(start=0, end=0, reason=problem.reason, turn=index)] * (problem.reason != "empty")
+            unread += [Unread(start=len(text), end=len(text), reason=problem.reason, turn=index)] * (problem.reason != "empty")
+        if index not in parts:
+            unscored[index] = problem.reason if problem else "empty"
             continue
         stretches, enough_read = unread_sentences(text, parts[index].spans, parts[index].probabilities)
         unread += [stretch | {"turn": index} for stretch in stretches]
@@ -133,15 +143,16 @@ def _unread(turns: Sequence[Turn], parts: Mapping[int, Reading]) -> tuple[list[U
     return unread, unscored
 
 
-def _link_questions(evidence: Sequence[Evidence]) -> None:
+def _link_questions(evidence: Sequence[Evidence], texts: Sequence[str]) -> None:
     latest: dict[str | None, int] = {}
     for index, one in enumerate(evidence):
         topic = RUNGS[0] if one["finding"] in RUNGS else one["finding"]
         if one["assertion"] == "hypothetical":
             latest[topic] = index
-        elif topic in latest and len(one["quote"].split()) <= _SHORT_ANSWER_WORDS:
-            asked = evidence[latest[topic]]
-            if asked["speaker"] != one["speaker"] and one["turn"] - asked["turn"] <= _TURNS_TO_ANSWER:
+        elif topic in latest and one["turn"] - (asked := evidence[latest[topic]])["turn"] <= _TURNS_TO_ANSWER:
+            # After another question, only a bare reply such as "Most days" can still belong to the first.
+            moved_on = any("?" in text for text in texts[asked["turn"] + 1 : one["turn"]])
+            if asked["speaker"] != one["speaker"] and len(one["quote"].split()) <= (_BARE_WORDS if moved_on else _SHORT_WORDS):
                 one["question"] = latest[topic]
 
 
@@ -165,4 +176,4 @@ def _unplaced(evidence: Sequence[Evidence], turns: Collection[int]) -> list[Expl
         if one["turn"] in turns and one["assertion"] == "other_person" and one["finding"] in (*RUNGS, "self_harm")
     ]
     score = max((evidence[index]["probability"] for index in cited), default=0.0)
-    return [Explanation(text=wording.UNPLACED_RISK, score=score, evidence=cited)] if cited else []
+    return [Explanation(text=UNPLACED_RISK, score=score, evidence=cited)] if cited else []

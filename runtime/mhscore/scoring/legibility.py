@@ -1,6 +1,7 @@
 """Find text that the model cannot read, so that it never passes for text with nothing in it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from mhscore.encoder import Floats
@@ -15,7 +16,7 @@ _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x7f\ufffd]")
 _LINK = re.compile(r"(?:https?://|s?ftp://|file://|www\.|\\\\)\S+", re.I)
 _FILE = re.compile(r"\s*+\S{1,300}\.(?:pdf|docx?|rtf|txt|tiff?|jpe?g|png)\s*", re.I)
 # What databases and spreadsheets export in place of text.
-_PLACEHOLDER = re.compile(r"\W{0,4}(?:null|\\N|nan?|#n/a|#(?:name|value|ref|error)|[bc]lob|system\.byte)\W{0,4}", re.I)
+_PLACEHOLDER = re.compile(r"\W{0,4}(?:null|\\N|nan?|(?P<lost>#n/a|#(?:name|value|ref|error)|[bc]lob|system\.byte))\W{0,4}", re.I)
 _LATIN = re.compile("[A-Za-z\xc0-\u024f\u1e00-\u1eff\ufb00-\ufb06\uff21-\uff5a\U0001d400-\U0001d6a3]")
 # WordPiece turns a word of over 100 characters into one unknown token; base64 is commonly wrapped at 64 or 76.
 _ENCODED = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9]{100}|(?=[^/]{20})[A-Za-z0-9+/]{64})")
@@ -34,11 +35,15 @@ def unreadable(text: str) -> Problem | None:
     return _link_only(text)
 
 
-def unreadable_turn(text: str) -> Problem | None:
+def unreadable_turn(text: str, was_asked: bool) -> Problem | None:
     """A turn needs no letters, since "9" can be an answer."""
-    if not text.strip():
-        return Problem("empty")
-    return _garbled(text) or (_link_only(text) if _LETTER.search(text) else None)
+    if problem := _garbled(text):
+        return problem
+    if placeholder := _PLACEHOLDER.fullmatch(text):
+        return Problem("binary" if placeholder["lost"] else "empty")
+    if not any(map(str.isalnum, text)):
+        return Problem("symbols_only" if was_asked and "So" in map(unicodedata.category, text) else "empty")
+    return _link_only(text) if _LETTER.search(text) else None
 
 
 def _garbled(text: str) -> Problem | None:

@@ -34,7 +34,8 @@ class Pipeline:
         self.classifier = classifier
         self._assessor = Assessor(spec, classifier)
         self._explainer = Explainer(self._embed)
-        self._conversations = ConversationScorer(self._assessor, self._explainer, NoteReader(windower, encoder), bundle_id)
+        as_notes = NoteReader(windower, encoder, self._assessor.signals)
+        self._conversations = ConversationScorer(self._assessor, self._explainer, as_notes, bundle_id)
 
     def with_classifier(self, classifier: Classifier | None) -> "Pipeline":
         return Pipeline(self.spec, self.windower, self.encoder, self.bundle_id, classifier)

@@ -13,7 +13,7 @@ from mhscore.windows import Window, Windower
 class Prepared:
     record: Record
     problem: Problem | None = None
-    turns: Sequence[Turn] = ()  # one that cannot be read has a problem and no text
+    turns: Sequence[Turn] = ()  # one that cannot be read has a problem, and no text unless only its end is lost
     places: list[int] = field(default_factory=list)  # the turn of each sentence
     spans: list[Span] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
@@ -52,9 +52,11 @@ def _refusal(record: Record, windower: Windower) -> Problem | None:
 
 def _legible(turns: Sequence[Turn]) -> list[Turn]:
     names: dict[str, str] = {}
-    legible = []
+    legible, was_asked = [], False
     for speaker, text, problem in turns:
         name = names.setdefault(key, speaker.strip()) if speaker and (key := speaker_key(speaker)) else None
-        problem = problem or unreadable_turn(text)
-        legible.append(Turn(name, "" if problem else text, problem))
+        # What is left of a turn that was cut off is still read.
+        refusal = problem if problem and problem.reason != "missing_part" else unreadable_turn(text, was_asked)
+        legible.append(Turn(name, "" if refusal else text, problem or refusal))
+        was_asked = "?" in text or (was_asked and bool(refusal))
     return legible

@@ -49,6 +49,7 @@ class _Mark(msgspec.Struct):
     unreviewed_levels: str
     inputs: frozenset[str]
     fields: dict[str, Any] = {}
+    patient_speaker: str | None = None
 
 
 def read_labelled(path: Path, fields: Fields, inputs: Sequence[str] = ()) -> list[Labelled]:
@@ -101,7 +102,9 @@ def _mark(path: Path, row: Row, columns: dict[str, str], fields: Fields) -> Labe
     if mark.marks_schema > MARKS_VERSION:
         raise MhscoreError(f"{path} has marks format {mark.marks_schema}, which needs a newer mhscore.")
     kept = {wanted: mark.fields[name] for wanted in fields.keep if (name := find(wanted, [*mark.fields]))}
-    record = Record(id=mark.id, source=mark.source, line=mark.line, person=mark.person, kept=kept)
+    record = Record(
+        id=mark.id, source=mark.source, line=mark.line, person=mark.person, kept=kept, patient_speaker=mark.patient_speaker
+    )
     signals = dict.fromkeys(SIGNALS, 0.0) | mark.signals
     item = _labelled(path, row.line, record, row.values, columns)
     return replace(item, bundle=mark.bundle, signals=signals, unreviewed_levels=mark.unreviewed_levels, input_hashes=mark.inputs)
@@ -119,4 +122,5 @@ def _with_texts(marks: Sequence[Labelled], inputs: Sequence[str], fields: Fields
     for mark in marks:
         if place(mark.record) not in found:
             raise MhscoreError(f"No --input holds the record marked at {mark.record.source}, line {mark.record.line}.")
-        yield replace(mark, record=found[place(mark.record)], bundle=None, signals=None)
+        record = replace(found[place(mark.record)], patient_speaker=mark.record.patient_speaker)  # whom the reviewer judged
+        yield replace(mark, record=record, bundle=None, signals=None)

@@ -97,7 +97,7 @@ def score_sample(
         elif (result := next(results))["status"] == "scored":
             rate = item.sampling_rate or (result["review"] == "none" and unflagged_rate) or 1
             signals = dict.fromkeys(SIGNALS, 0.0) | result["signals"]
-            cases.append(Case(item.record, item.labels, signals, 1 / rate, "unread" in result))
+            cases.append(Case(item.record, item.labels, signals, 1 / rate, "unread" in result or result["review"] == "manual"))
         else:
             not_scored.append((item, result["reason"]))
     design = "The file is taken to be a simple random sample, with flagged and unflagged records drawn at the same rate."
