@@ -1,7 +1,7 @@
 """A step's gradient. On a CPU its groups run side by side, which keeps cores busier than sharing each small product."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -9,6 +9,9 @@ from typing import TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.amp import GradScaler
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler
 
 GROUPS_A_STEP = 2
 _OWN = threading.local()
@@ -58,3 +61,14 @@ def set_gradients(
     for parameter, first, *others in zip(parameters, *gradients, strict=True):
         parameter.grad = sum(others, first).contiguous()
     return float(sum(losses))
+
+
+def descend(loss: Tensor, weights: Iterable[Tensor], optimizer: Optimizer, schedule: LRScheduler, scaler: GradScaler) -> None:
+    """A whole step, for a loss that comes in one piece."""
+    scaler.scale(loss).backward()
+    scaler.unscale_(optimizer)
+    nn.utils.clip_grad_norm_(weights, 1.0)
+    scaler.step(optimizer)
+    scaler.update()
+    schedule.step()
+    optimizer.zero_grad()

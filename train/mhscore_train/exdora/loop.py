@@ -12,6 +12,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from mhscore.private_files import replacing
 from mhscore_train.exdora.recipe import Stage
+from mhscore_train.gradients import descend
 from mhscore_train.model import autocast, best_device, half_precision
 
 SAVE_SECONDS = 60
@@ -43,13 +44,7 @@ def optimise(model: nn.Module, items: Sequence[Item], loss_of: Callable[[Item], 
     for number, batch in enumerate(tqdm(batches[done:], name, len(batches), False, initial=done, disable=None), done + 1):
         with autocast(device):
             loss = torch.stack([loss_of(item) for item in batch]).mean()
-        scaler.scale(loss).backward()
-        scaler.unscale_(optimizer)
-        nn.utils.clip_grad_norm_(trained.values(), 1.0)
-        scaler.step(optimizer)
-        scaler.update()
-        schedule.step()
-        optimizer.zero_grad()
+        descend(loss, trained.values(), optimizer, schedule, scaler)
         if number == len(batches) or time.monotonic() - saved_at >= SAVE_SECONDS:
             with replacing(state) as file:
                 torch.save({"done": number, "model": trained, **{name: part.state_dict() for name, part in parts.items()}}, file)

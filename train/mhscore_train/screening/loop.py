@@ -16,6 +16,7 @@ from mhscore.classifiers.chunks import Tokens
 from mhscore.classifiers.protocol import TARGETS
 from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError
+from mhscore_train.gradients import descend
 from mhscore_train.loop import STATE
 from mhscore_train.model import autocast, best_device
 from mhscore_train.screening.recipe import Recipe
@@ -96,13 +97,7 @@ def fit(model: nn.Module, chunks: Sequence[Chunk], recipe: Recipe, folder: Path,
             for own, wanted, weight in zip(logits, labels, weights, strict=True)
         )
         loss = torch.stack([*losses]).mean() / training.batch
-        scaler.scale(loss).backward()
-        scaler.unscale_(optimizer)
-        nn.utils.clip_grad_norm_(trained.values(), 1.0)
-        scaler.step(optimizer)
-        scaler.update()
-        schedule.step()
-        optimizer.zero_grad()
+        descend(loss, trained.values(), optimizer, schedule, scaler)
         progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
         if time.monotonic() - saved_at >= SAVE_SECONDS:
             saved = {name: part.state_dict() for name, part in parts.items()}
