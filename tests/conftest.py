@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from mhscore import Scorer
-from support import PLAN, QUIET, WISH, run, smollm, tool, write_lines
+from support import PLAN, QUIET, WISH, run, tool, write_lines
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 hypothesis.settings.load_profile("seeded")
@@ -18,6 +18,8 @@ def scorer():
 
 @pytest.fixture(scope="session")
 def original():
+    from tiny_models import smollm  # it imports torch
+
     return smollm()
 
 
