@@ -94,8 +94,8 @@ def write_corpora(data):
     write_csv(data / "annomi/AnnoMI-simple.csv", [("transcript_id", "utterance_id", "interlocutor", "utterance_text"), *turns])
     for name, answer in {"DR": "Yes, low.", "CAMS": "Work.", "dreaddit": "No, calm."}.items():
         row = (
-            'Consider this post: "I feel empty and I cry every day." Question: Why?',
-            f"{answer} Reasoning: The words show sadness.",
+            f'Consider this post: "I feel empty and I cry every day. {name}" Question: Why?',
+            f"{answer} Reasoning: The words show depression.",
         )
         write_csv(data / f"imhi/{name}.csv", [("query", "gpt-3.5-turbo"), row])
 
