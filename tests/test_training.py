@@ -162,8 +162,9 @@ def test_a_site_trains_from_the_starter_through_the_command_line():
     assert [result["review"] for result in read_lines()] == ["routine", *REVIEWS]
 
 
-def test_a_model_learns_whose_finding_it_is_from_conversations(tmp_path):
-    recipe = tiny_recipe(tmp_path)
+@pytest.mark.parametrize("checkpoint", ["bert"], indirect=True)
+def test_a_model_learns_whose_finding_it_is_from_conversations(checkpoint, tmp_path):
+    recipe = structs.replace(replace_training(tiny_recipe(tmp_path), anchor=True, epochs=3), start=str(checkpoint))
     (tmp_path / "talk/train").mkdir(parents=True)
     (tmp_path / "talk/train/a.txt").write_text(f"# group\nA: {PLAN}{{plan}}\nB: {LOW}{{mood:other}}\n\nA: {LOW}{{mood:other}}\n")
     corpora = [*recipe.corpus, Corpus("conversations", "talk", share=300)]

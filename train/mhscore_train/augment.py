@@ -88,7 +88,7 @@ def combine(first: Item, second: Item, windower: Windower, rng: random.Random) -
 
 
 def substitute(item: Item, nearest: Sequence[Sequence[int]], windower: Windower, rng: random.Random) -> Item:
-    """Swap words for near ones and drop the labels: this shows a pruned model how its original reads unseen words."""
+    """Swap words for near ones and drop the labels: this shows a model how its original reads unseen words."""
 
     def swapped(token: int) -> int:
         return rng.choice(nearest[token]) if rng.random() < 0.2 and _spelling(token, windower).isalpha() else token

@@ -22,6 +22,7 @@ class Unit:
     targets: Floats | None
     record_targets: dict[str, float] = field(default_factory=dict)
     label_weight: float = 0.0
+    spoken: bool = False
 
     @property
     def length(self) -> int:
@@ -34,7 +35,7 @@ Step = list[list[Unit]]
 def draw_epoch(
     corpora: Sequence[tuple[Corpus, list[Item]]], windower: Windower, training: Training, nearest: list[list[int]], seed: str
 ) -> list[Step]:
-    """`nearest` is empty unless the model is pruned, and so has an original to label any text."""
+    """`nearest` is empty unless the model has an original to label any text."""
     rng = random.Random(seed)
     routine = [item for corpus, items in corpora if corpus.filler for item in items if item.quiet]
     units: list[Unit] = []
@@ -47,7 +48,7 @@ def draw_epoch(
             for _ in range(int(share) + (rng.random() < share % 1)):
                 drawn = reword(item, windower, rng) if rng.random() < training.reword else item
                 if _is_short_passage(item):
-                    if nearest and not item.quiet:
+                    if nearest and not item.quiet and not item.spoken:
                         units += _units(substitute(drawn, nearest, windower, rng), windower, True)
                     # Only a finding can be lost among neighbours, so quiet passages need them less often.
                     if fillers and rng.random() < training.surround * (0.4 if item.quiet else 1):
@@ -56,7 +57,9 @@ def draw_epoch(
                         drawn = combine(drawn, rng.choice(partners), windower, rng)
                 units += _units(drawn, windower, bool(nearest))
     rng.shuffle(units)
-    groups = list(_by_length(units, training.batch_tokens // GROUPS_A_STEP))
+    # The original cannot read conversations, so they are grouped apart.
+    kinds = ([unit for unit in units if unit.spoken == spoken] for spoken in (False, True))
+    groups = [group for kind in kinds for group in _by_length(kind, training.batch_tokens // GROUPS_A_STEP)]
     rng.shuffle(groups)
     # Length follows corpus, so a step takes groups of more than one length.
     return [groups[start : start + GROUPS_A_STEP] for start in range(0, len(groups), GROUPS_A_STEP)]
@@ -73,7 +76,7 @@ def _units(item: Item, windower: Windower, has_original: bool) -> Iterator[Unit]
     elif item.targets is not None:
         row = 0
         for window in windows:
-            yield Unit([window], item.targets[row : (row := row + len(window.bounds) - 1)])
+            yield Unit([window], item.targets[row : (row := row + len(window.bounds) - 1)], spoken=item.spoken)
     elif has_original:
         yield from (Unit([window], None) for window in windows)
 

@@ -40,10 +40,9 @@ def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_hi
     schedule = get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(steps)), len(steps))
     scaler = torch.amp.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
     parts = {"model": model, "imitation": imitation, "optimizer": optimizer, "schedule": schedule, "scaler": scaler}
-    pruner = original = None
+    pruner, original = None, Original(model) if training.has_original else None
     if training.keep < 1:
-        pruner, original = Pruner(model.backbone, training.keep, len(steps)), Original(model)
-        parts["pruner"] = pruner
+        parts["pruner"] = pruner = Pruner(model.backbone, training.keep, len(steps))
 
     done = 0
     if (folder / STATE).exists():
@@ -57,7 +56,7 @@ def fit(model: SentenceModel, steps: Sequence[Step], training: Training, sees_hi
 
     def loss_of(group: list[Unit]) -> Tensor:
         with autocast(device):
-            loss = group_loss(model, imitation, original, group, sees_history)
+            loss = group_loss(model, imitation, None if group[0].spoken else original, group, sees_history)
         return scaler.scale(loss * _TOKENS_A_SENTENCE / training.batch_tokens)
 
     trained = [weight for group in groups for weight in group["params"]]

@@ -1,4 +1,4 @@
-"""The model as it was before pruning. The pruned one learns to match it, on any text, labelled or not."""
+"""The model as it was before this training. The new one learns to match it, on any text, labelled or not."""
 
 from collections.abc import Sequence
 from copy import deepcopy

@@ -42,7 +42,12 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     teacher_weight: Share = 0.5
     teacher_vector_weight: Annotated[float, Meta(ge=0)] = 4.0
     keep: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of the encoder's work that pruning leaves
+    anchor: bool = False  # go on reading plain text as the starting model does
     save_every: Count = 300
+
+    @property
+    def has_original(self) -> bool:
+        return self.anchor or self.keep < 1
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):

@@ -46,10 +46,8 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
     if not any(examples for _, examples in chosen[: len(recipe.corpus)]):
         raise MhscoreError("No labelled text is left to train on.")
 
-    if recipe.training.keep < 1 and not is_trained(start):
-        raise MhscoreError("Pruning (keep below 1) must start from a checkpoint or bundle.")
-    if recipe.training.keep < 1 and any(example.turns for _, examples in chosen for example in examples):
-        raise MhscoreError("Prune (keep below 1) and train on conversations in separate recipes.")
+    if recipe.training.has_original and not is_trained(start):
+        raise MhscoreError("Pruning (keep below 1) and anchoring must start from a checkpoint or bundle.")
     if recipe.teacher and not is_trained(_located(recipe.teacher, recipe_folder)):
         raise MhscoreError(f"The teacher {recipe.teacher} is not a checkpoint or bundle; train it first.")
     teacher = load_checkpoint(_located(recipe.teacher, recipe_folder)) if recipe.teacher else None
@@ -64,7 +62,7 @@ def train(recipe: Recipe, recipe_folder: Path, folder: Path, data: Path | None =
         if teacher:
             items = taught(items, teacher, recipe.training.teacher_weight, corpus.filler or corpus.quiet_share < 1)
         corpora.append((corpus, items))
-    nearest = nearest_tokens(checkpoint.model) if recipe.training.keep < 1 else []
+    nearest = nearest_tokens(checkpoint.model) if recipe.training.has_original else []
     steps = [
         step
         for epoch in range(recipe.training.epochs)
@@ -93,7 +91,7 @@ def _name(corpus: Corpus) -> str:
 
 def _training_examples(corpus: Corpus, examples: list[Example], held_out: set[str], recipe: Recipe) -> list[Example]:
     examples = [example for example in examples if example.text not in held_out]
-    is_taught = recipe.teacher or recipe.training.keep < 1
+    is_taught = recipe.teacher or recipe.training.has_original
     untagged = [e for e in examples if e.tags is None and (is_taught or (e.labels and corpus.label_weight))]
     random.Random(recipe.seed).shuffle(untagged)
     return [example for example in examples if example.tags is not None] + untagged[: corpus.untagged]
