@@ -131,6 +131,9 @@ def test_only_flagged_records_and_only_the_patients_words_reach_the_model(writin
     asked = []
     monkeypatch.setattr(prompts, "write", lambda model, requests: asked.extend(requests) or [""] * len(requests))
     assert len([*writing.score([QUIET, DENIAL, SPANISH, ""])]) == 4 and not asked
+    next(writing.score(f"{LOW} {WISH}"))
+    assert [one.signal for one in asked[0].demonstrations] == ["risk_low", "depression"]
+    asked.clear()
     turns = Turn("Ann", PLAN), Turn("Bo", "I have felt depressed every day for a month.")
     next(writing.score([Record(turns=turns, patient_speaker="Bo")]))
     assert [request.text for request in asked] == [turns[1].text] * 3

@@ -54,7 +54,9 @@ class GeneratedExplainer:
         if not (reasons := _reasons(result)):
             return result
         queries = self._embed([reason.quote for reason in reasons])
-        best_first = ([one for one in ranked if one.signal] for ranked in self._retriever.ranked(queries))
+        # A model copies its demonstrations' conclusions, so they must share the reason's signal.
+        retrieved = zip(reasons, self._retriever.ranked(queries), strict=True)
+        best_first = ([one for one in ranked if one.signal == reason.signal][:_SHOTS] for reason, ranked in retrieved)
         # Every prompt begins with the same demonstrations, which are then read once.
         shots = [*dict.fromkeys(chain.from_iterable(zip(*best_first, strict=True)))][:_SHOTS]
         if not (drafts := self._sound_drafts([*islice(cycle(reasons), prompts.CANDIDATES)], shots)):
