@@ -1,9 +1,10 @@
 """`mhscore export`"""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -14,6 +15,10 @@ from mhscore.readers.fields import Fields
 from mhscore.records import Record
 from mhscore_cli import options
 from mhscore_cli.families import check_texts, family, read_description
+
+if TYPE_CHECKING:
+    from mhscore.bundle import Bundle
+    from mhscore_export.language_model import Teach
 
 _ENCODER_OPTIONS = ("typical", "card", "tensorrt")
 _CLASSIFIER_OPTIONS = ("typical", "bundle", "quantisation", "unquantised")
@@ -37,6 +42,10 @@ _CLASSIFIER_OPTIONS = ("typical", "bundle", "quantisation", "unquantised")
     "--knowledge", type=click.IntRange(1), default=16, show_default=True, help="How many pieces to write and choose from."
 )
 @click.option("--labelled", type=options.PATH, help="Records with a suicide_risk level, to choose on.  [default: invented ones]")
+@click.option(
+    "--retriever-queries", type=click.IntRange(2, 120), default=60, show_default=True, help="How many the retriever learns from."
+)
+@click.option("--add-retriever", is_flag=True, help="SOURCE is a bundle with a language model: make it ready for batch --llm.")
 @options.fields
 @options.overwrite
 @click.pass_context
@@ -52,6 +61,7 @@ def export(context: click.Context, /, source: Path, output: Path | None, fields:
       mhscore export starter --tensorrt -o bundles/tensorrt
       mhscore export models/SmolLM2-1.7B-Instruct -o bundles/llm
     """
+    add_retriever = given.pop("add_retriever")
     is_classifier = (source / layout.CLASSIFIER_SPEC).exists()
     is_encoder = str(source) == "starter" or (source / layout.SPEC).exists() or (source / layout.MANIFEST).exists()
     if not (is_encoder or is_classifier or source.is_file() or (source / layout.CONFIG).exists()):
@@ -59,11 +69,13 @@ def export(context: click.Context, /, source: Path, output: Path | None, fields:
     own = {name: value for name, value in given.items() if (name in _ENCODER_OPTIONS) == is_encoder and name != "unquantised"}
     work: Callable[..., None]
     kind, work = ("an encoder", _encoder) if is_encoder else ("a language model", _language_model)
-    if is_classifier:
+    if add_retriever:
+        own, kind, work = {"retriever_queries": given["retriever_queries"]}, "--add-retriever", _retriever
+    elif is_classifier:
         own, kind, work = {name: given[name] for name in _CLASSIFIER_OPTIONS}, "a classifier", _classifier
     for name in sorted(given.keys() - own.keys()):
         if context.get_parameter_source(name) != ParameterSource.DEFAULT:
-            raise UsageError(f"--{name} does not apply to {kind}.")
+            raise UsageError(f"--{name.replace('_', '-')} does not apply to {kind}.")
     work(source, output, fields, overwrite, **own)
 
 
@@ -136,6 +148,7 @@ def _language_model(
     quantisation: str | None,
     knowledge: int,
     labelled: Path | None,
+    retriever_queries: int,
 ) -> None:
     with options.needs_extra("export,llm"):
         from mhscore.bundle import Bundle, LanguageModelComponent
@@ -145,8 +158,27 @@ def _language_model(
     people = labelled_people.from_file(labelled, fields) if labelled else labelled_people.from_passages()
     described = f"{len(people)} people in {labelled.name}" if labelled else f"{len(people)} model-labelled passages"
     output = output or Path("bundles", source.absolute().name.removesuffix(".gguf"))
-    chosen = Source(source, adapter, quantisation or "Q4_K_M"), Bundle.open(bundle), Selection(people, described, knowledge)
-    written = add_language_model(*chosen, output, overwrite)
+    base = Bundle.open(bundle)
+    chosen = Source(source, adapter, quantisation or "Q4_K_M"), base, Selection(people, described, knowledge)
+    written = add_language_model(*chosen, output, overwrite, _teacher(base, retriever_queries))
     if (model := written.component(LanguageModelComponent)) and model.parity:
         click.echo(f"It diverges from the original by {model.parity['divergence']:.3f} nats a token.")
-    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore evidence INPUT --llm --bundle {output}")
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore batch (or evidence) INPUT --llm --bundle {output}")
+
+
+def _retriever(source: Path, output: Path | None, fields: Fields, overwrite: bool, retriever_queries: int) -> None:
+    with options.needs_extra("export,llm"):
+        from mhscore.bundle import Bundle
+        from mhscore_export.language_model import add_retriever
+
+    base, output = Bundle.open(source), output or Path("bundles", source.absolute().name)
+    written = add_retriever(base, _teacher(base, retriever_queries), output, overwrite)
+    click.echo(f"Wrote {written.id} to {output}. Use it with: mhscore batch INPUT --llm --bundle {output}")
+
+
+def _teacher(base: "Bundle", queries: int) -> "Teach":
+    with options.needs_extra("export,llm"):
+        from mhscore.scorer import Scorer
+        from mhscore_train.retriever.teaching import teach_retriever
+
+    return partial(teach_retriever, pipeline=Scorer(base, "cpu").pipeline, queries=queries)

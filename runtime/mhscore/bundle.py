@@ -13,7 +13,7 @@ from typing import TypeVar
 import msgspec
 
 from mhscore import layout
-from mhscore.classifiers.spec import ChunkSpec
+from mhscore.classifiers.spec import ChunkSpec, SpeakerSpec
 from mhscore.errors import MhscoreError
 from mhscore.spec import ModelSpec
 
@@ -41,6 +41,11 @@ class LanguageModelComponent(msgspec.Struct, frozen=True, tag="language_model"):
     parity: dict[str, float]  # empty for a GGUF file that came ready-made
 
 
+class RetrieverComponent(msgspec.Struct, frozen=True, tag="retriever"):
+    graph: str
+    library: str
+
+
 class KnowledgeComponent(msgspec.Struct, frozen=True, tag="knowledge"):
     file: str
     chosen_on: str
@@ -56,7 +61,19 @@ class ChunkClassifierComponent(ClassifierComponent, frozen=True, tag="chunk_clas
     parity: dict[str, float]  # empty for a GGUF file that came ready-made
 
 
-Component = EncoderComponent | LanguageModelComponent | KnowledgeComponent | ChunkClassifierComponent
+class SpeakerClassifierComponent(ClassifierComponent, frozen=True, tag="speaker_classifier"):
+    spec: SpeakerSpec
+    parity: dict[str, float]
+
+
+Component = (
+    EncoderComponent
+    | LanguageModelComponent
+    | KnowledgeComponent
+    | RetrieverComponent
+    | ChunkClassifierComponent
+    | SpeakerClassifierComponent
+)
 Kind = TypeVar("Kind", bound=Component)
 
 

@@ -28,6 +28,7 @@ class Explanation(TypedDict):
     text: str
     score: float
     evidence: list[int]
+    by: NotRequired[str]  # "language_model", where it is not built in
 
 
 class Unread(TypedDict):
@@ -104,6 +105,11 @@ def full_quote(result: Result, cited: Evidence) -> str:
 def remove_quotes(result: Result) -> None:
     for cited in result.get("evidence", ()):
         del cited["quote"]
+
+
+def attributed(explanation: Explanation) -> str:
+    """Its text, for a page or a table that has no place for `by`."""
+    return explanation["text"] + (" (Written by a language model.)" if "by" in explanation else "")
 
 
 def rounded(probability: float) -> float:

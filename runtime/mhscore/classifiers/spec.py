@@ -31,3 +31,16 @@ class ChunkSpec(Struct, frozen=True):
     reading: Reading = "logits"
     development: float = 0.0  # the share of training people that it held out
     chosen: dict[str, dict[str, float]] = {}  # by target, what the grid search picked
+
+
+class SpeakerSpec(Struct, frozen=True):
+    family: Literal["exdora"]
+    name: str
+    start: str
+    head: Literal["utterance", "speaker"]
+    chunk_words: int
+    soft_tokens: int
+    shots: int
+    explanations: int  # for each demonstration
+    generator: str  # which wrote them
+    sources: tuple[Source, ...] = ()

@@ -17,7 +17,7 @@ from mhscore.report.highlights import excerpts, highlights, in_context, quotes_a
 from mhscore.report.page import Table, worklist_page
 from mhscore.report.thread import labels, thread
 from mhscore.report.timeline import sort_keys
-from mhscore.results import Result, own_evidence
+from mhscore.results import Result, attributed, own_evidence
 from mhscore.scheme import FINDINGS, LABELS
 from mhscore.stored_results import read_results
 from mhscore.tally import Counting
@@ -106,7 +106,7 @@ class _Rows:
             "labels": labels(scores),
             "bundle": self.bundles[result["bundle"], tuple(signals)],
             "signals": [*signals.values()],
-            "why": [self.explanations[explanation["text"]] for explanation in result.get("explanations", [])] or None,
+            "why": [self.explanations[attributed(explanation)] for explanation in result.get("explanations", [])] or None,
             "findings": sorted({FINDINGS.index(finding) for finding in own if finding in FINDINGS}),
             "unread": f"Part of this record was not read. {reasons}" if "unread" in result else None,
         }

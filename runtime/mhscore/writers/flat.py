@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from mhscore.results import Result, full_quote
+from mhscore.results import Result, attributed, full_quote
 from mhscore.scheme import LABELLED_HEADS
 
 COLUMN_TYPES: dict[str, type] = {
@@ -56,7 +56,7 @@ def flatten(result: Result, kept: dict[str, str], extra: Sequence[str]) -> dict[
             row[f"{head}_p"] = score["p_detected"]
     explanations, evidence = result.get("explanations", []), result.get("evidence", [])
     best = (max((evidence[at] for at in item["evidence"]), key=lambda cited: cited["probability"]) for item in explanations)
-    row["explanations"] = "\n".join(item["text"] for item in explanations)
+    row["explanations"] = "\n".join(map(attributed, explanations))
     row["quotes"] = "\n".join(dict.fromkeys(full_quote(result, cited) for cited in best if "quote" in cited))
     row["unread"] = ", ".join(dict.fromkeys(stretch["reason"] for stretch in result.get("unread", [])))
     if "speakers" in result:
