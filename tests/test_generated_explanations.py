@@ -95,12 +95,26 @@ def test_export_stores_a_retriever_that_finds_like_cases(llm_bundle, scorer):
         ('The words "wishes she were dead" express a wish to die after her divorce.', "unsupported"),
         ('The words "wishes she were dead" express a wish to die for 3 weeks.', "unsupported"),
         ('The words "wishes she were dead" are sad, but I cannot help with that.', "malformed"),
-        ('The words "wishes she were dead" are a part of the history.', "malformed"),
+        ('The words "wishes she were dead" are a part of the text.', "malformed"),
+        ('The words "wishes she were dead" show that she does not want to die.', "contradicts_label"),
+        ('The words "wishes she were dead" show the absence of suicide risk.', "contradicts_label"),
+        ('The words "wishes she were dead" show a low level of suicide risk.', "contradicts_label"),
+        ('The words "wishes she were dead" are just a metaphor for death.', "contradicts_label"),
+        ('The words "wishes she were dead" describe a wish to die in the past.', "contradicts_label"),
+        ('The words "wishes she were dead" express a wish to die, with insomnia and guilt.', "unsupported"),
         ("", "malformed"),
     ],
 )
 def test_the_checks(explanation, fault):
     assert CHECKS.fault(explanation, WISH, prompts.stated("risk_low", "death_wish"), {"risk_low", "death_wish", "low"}) == fault
+
+
+@pytest.mark.parametrize(
+    ("quote", "phrase"), [("Suicidal, with no plan to die.", "plan to die"), ("Sad? No. Wants to die.", "no wants")]
+)
+def test_a_quote_may_not_reverse_the_text(quote, phrase):
+    explanation = f'The words "{phrase}" express a wish to die. This indicates current suicide risk.'
+    assert CHECKS.fault(explanation, quote, "", {"risk_low", "death_wish", "low"}) == "cites_no_evidence"
 
 
 @given(st.lists(st.text("abcé'", min_size=1).filter(str.isalpha), min_size=1), st.data())

@@ -40,6 +40,7 @@ def opened(name):
         ("text,stress,split\nfine,1,train\nbad,1,train\nok,0,test", "only one class of stress (detected)"),
         ("text,stress,mrn,split\nfine,0,p1,train\nbad,1,p2,train\nworse,1,p2,test", "the person p2 in both train and test"),
         ("text,stress,split\nfine,0,train\nbad,1,later", "'later' is an unknown split"),
+        ("text,stress,Patient,split\nfine,0,p1,train\nbad,1,p1,test", "the person p1 in both train and test"),
         ("text,stress\nfine,\n,1", "no row with both text and a label"),
     ],
 )
@@ -75,7 +76,7 @@ def test_the_four_items_give_both_phq4_targets(items, binary, level):
 def test_people_stay_in_one_split_and_held_out_text_is_never_learnt():
     rows = [f"{text},{stress},p{at % 40}" for at, (text, stress) in enumerate(invented(200))]
     write("labels.csv", "\n".join(["text,stress,mrn", *rows, *(f"Same  words,1,p{at}" for at in range(40))]))
-    dataset = opened("labels.csv")
+    dataset = opened("labels.csv").with_development(0.2)
     train, dev, test = ({one.person for one in dataset.part(split)} for split in ("train", "dev", "test"))
     assert train and dev and test and len(train) + len(dev) + len(test) == 40
     learnt = training_samples(dataset, ["stress"], 10, 0)
@@ -214,6 +215,8 @@ def test_the_metrics_are_scikit_learns():
 def test_people_are_pooled_and_resampled_whole():
     rows = [Row(person, person % 2, [1 - p, p]) for person in range(20) for p in ((0.1, 0.1, 0.6), (0.9, 0.9, 0.4))[person % 2]]
     assert by_person(rows, "mean")["Recall"].value == 1 and by_person(rows, "max")["Recall"].value == 0.5
+    mixed = [Row(0, label, [1 - p, p], record) for record, (label, p) in enumerate(((1, 0.9), (1, 0.4), (0, 0.1), (0, 0.6)))]
+    assert by_person(mixed, "mean")["Recall"].value == 0.5
     recall = by_chunk(rows)["Recall"]
     assert recall.low == recall.value == recall.high == 0.6667
     assert "AUC" not in by_chunk(rows[:3])

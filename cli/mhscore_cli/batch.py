@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from mhscore.errors import UsageError
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
 
@@ -72,6 +73,8 @@ def batch(
     from mhscore.scorer import Scorer
 
     options.check_llm(llm, no_quotes)
+    if llm and note_nlp:
+        raise UsageError("--note-nlp holds no explanations, so --llm would change nothing.")
     chosen = Options(replace(fields, keep=keep), not no_quotes, note_nlp, overwrite, mode)
     jobs = plan(inputs, output, chosen)
     context.meta["streaming"] = any(job.streams for job in jobs)

@@ -1,5 +1,6 @@
 """`mhscore compare-models`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -36,6 +37,14 @@ def compare_models(
     specs = {name: classifier_of(bundle).spec for name, bundle in opened.items()}
     # Smaller shares lie within larger ones, so no model has learnt from these people.
     share = min(spec.development for spec in specs.values())
+    # Another person column would move people from the training split into this one.
+    trained = {(spec.text_field, spec.person_field) for spec in specs.values() if spec.sources}
+    if len(trained) > 1:
+        raise MhscoreError("These models name different text or person fields, so their splits differ; compare them apart.")
+    for text, person in trained:
+        if fields.person not in (None, person):
+            raise MhscoreError("--person-field differs from the recipes' data.person_field, so the splits would differ too.")
+        fields = replace(fields, text=fields.text or text, person=person)
     samples = open_dataset(data, fields).with_development(share).part(split, people)
     for name, spec in specs.items():
         if not any(target in sample.labels for sample in samples for target in spec.targets):

@@ -27,7 +27,12 @@ _CLASSIFIER_OPTIONS = ("typical", "bundle", "quantisation", "unquantised")
 @click.command()
 @click.argument("source", type=options.PATH)
 @click.option("-o", "--output", type=options.PATH, help="The bundle's folder.  [default: bundles/NAME]")
-@click.option("--typical", metavar="FILE", multiple=True, help="Ordinary notes, to record the usual share of flags and check on.")
+@click.option(
+    "--typical",
+    metavar="FILE",
+    multiple=True,
+    help="Ordinary notes, to check on and, for an encoder, to record the usual share of flags.",
+)
 @click.option("--card", type=options.PATH, help="A model card in Markdown.  [default: one that lists the training sources]")
 @click.option("--tensorrt", is_flag=True, help="Build the TensorRT engine too. This needs the gpu extra, but no card.")
 @click.option("--bundle", metavar="FOLDER", help="The bundle that a language model or classifier joins.  [default: the starter]")

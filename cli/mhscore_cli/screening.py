@@ -12,7 +12,9 @@ from mhscore_export.chunk_classifier import export_classifier
 from mhscore_train.screening import run
 from mhscore_train.screening.datasets import open_dataset
 from mhscore_train.screening.figures import by_person, predict
-from mhscore_train.screening.recipe import load_recipe
+from mhscore_train.screening.pretrained import check_start
+from mhscore_train.screening.recipe import Recipe, load_recipe
+from mhscore_train.screening.samples import Dataset
 
 _LANGUAGE_MODEL_CHECKS = 12  # texts, since each is slow
 
@@ -21,7 +23,13 @@ def train(recipe: Path, data: Path | None, output: Path | None, overwrite: bool)
     loaded = load_recipe(recipe)
     output = output or Path("checkpoints", loaded.name)
     dataset = open_dataset(data, Fields(loaded.data.text_field, person=loaded.data.person_field)) if data else None
+    if dataset and len({sample.person for sample in dataset.samples}) == len(dataset.samples):
+        click.echo(
+            "Each text counts as its own person; if people have several, name their column in data.person_field.", err=True
+        )
     with options.needs_extra("export"):
+        if loaded.family == "lora":
+            _refuse_unexportable(loaded, dataset)
         spec = run.train(loaded, dataset, output, overwrite)
     for target, chosen in spec.chosen.items():
         click.echo(
@@ -33,6 +41,13 @@ def train(recipe: Path, data: Path | None, output: Path | None, overwrite: bool)
             f1 = by_person(rows, spec.pooling)["F1"]
             click.echo(f"{target}: weighted F1 {f1.value:.3f} ({f1.low:.3f} to {f1.high:.3f}) on the development people")
     return output
+
+
+def _refuse_unexportable(recipe: Recipe, dataset: Dataset | None) -> None:
+    from mhscore_export.gguf_file import refuse_unsupported
+
+    run.material(recipe, dataset)  # faults in the labels come first
+    refuse_unsupported(*check_start(recipe.start))
 
 
 def export(

@@ -110,6 +110,7 @@ def _describe(recipe: Recipe, start: ModelSpec, inherit: bool, chosen: list[tupl
         return replace(
             start,
             name=recipe.name,
+            base_model=Path(start.base_model).name if Path(start.base_model).is_absolute() else start.base_model,
             heads=tuple(head for head in HEADS if head in heads),
             sources=tuple({source.name: source for source in sources}.values()),
             thresholds=start.thresholds | recipe.thresholds,

@@ -29,6 +29,8 @@ class ChunkSpec(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     prompts: dict[str, Prompt] = {}
     reading: Reading = "logits"
+    text_field: str | None = None
+    person_field: str | None = None  # with `development`, what decided its splits
     development: float = 0.0  # the share of training people that it held out
     chosen: dict[str, dict[str, float]] = {}  # by target, what the grid search picked
 

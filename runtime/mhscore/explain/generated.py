@@ -87,8 +87,10 @@ def _reasons(result: Result) -> list[Reason]:
     risk = result.get("scores", {}).get("suicide_risk", {}).get("label")
     for place, group in enumerate(groups):
         best = max(group, key=lambda cited: cited["probability"])
+        if "about" in best:  # a draft could not say who reported it
+            continue
         if (signal := _signal(best)) and len((quote := full_quote(result, best)).encode()) <= _LONGEST_QUOTE:
-            alike = (one for one in chain(*groups) if one["quote"] == best["quote"])
+            alike = (one for one in chain(*groups) if (one.get("turn"), one["end"]) == (best.get("turn"), best["end"]))
             shown = {name for one in alike for name in (_signal(one), one["finding"], risk) if name}
             reasons.append(Reason(place, signal, best["finding"], quote, frozenset(shown)))
     return reasons[: prompts.CANDIDATES]

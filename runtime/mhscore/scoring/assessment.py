@@ -8,7 +8,7 @@ from mhscore.encoder import Floats
 from mhscore.scheme import CONDITIONS, SIGNALS
 from mhscore.scoring.evidence import Cited, cite
 from mhscore.scoring.labels import score_heads
-from mhscore.scoring.overrule import Verdict
+from mhscore.scoring.overrule import Verdict, flags_total
 from mhscore.scoring.reading import Reading
 from mhscore.scoring.review import review
 from mhscore.scoring.signals import SignalReader, Signals
@@ -21,7 +21,6 @@ class Assessment(NamedTuple):
     cited: list[Cited]
     scores: dict[str, dict[str, Any]]
     vectors: Floats
-    flagged: bool  # by a label that no review rule names
 
 
 class Assessor:
@@ -36,11 +35,13 @@ class Assessor:
         signals = self.signals.read(reading.probabilities)
         cited = cite(reading, signals, "findings" in self._spec.heads)
         if not (self._classifier and reading.judged):
-            return Assessment(signals, self._known, cited, score_heads(signals, cited, self._heads), reading.vectors, False)
+            return Assessment(signals, self._known, cited, score_heads(signals, cited, self._heads), reading.vectors)
         verdict = Verdict(self._classifier, reading, self._spec.thresholds)
         signals = verdict.signals(signals)
         scores = verdict.scores(score_heads(signals, cited, self._heads))
-        return Assessment(signals, self._known, verdict.evidence(cited), scores, reading.vectors, verdict.flags_total)
+        return Assessment(signals, self._known, verdict.evidence(cited), scores, reading.vectors)
 
     def review(self, assessment: Assessment, needs_reading: bool) -> tuple[str, float]:
-        return review(self._spec, assessment.signals.peaks, assessment.signals.fired, needs_reading, assessment.flagged)
+        return review(
+            self._spec, assessment.signals.peaks, assessment.signals.fired, needs_reading, flags_total(assessment.scores)
+        )

@@ -21,6 +21,10 @@ _FLAGGED_FROM = {"phq4_binary": 1, "phq4_level": 2}
 _MOST_CHUNKS_CITED = 5
 
 
+def flags_total(scores: Mapping[str, Mapping[str, Any]]) -> bool:
+    return any(scores[target]["label"] in TARGETS[target][level:] for target, level in _FLAGGED_FROM.items() if target in scores)
+
+
 class Verdict:
     """The classifier's view of one speaker's chunks."""
 
@@ -33,10 +37,6 @@ class Verdict:
             pooled = self._pooled[target] = pool(rows, classifier.pooling)
             self._levels[target] = int(pooled[1] >= thresholds[target] if target in CONDITIONS else np.argmax(pooled))
         self._conditions = [target for target in classifier.targets if target in CONDITIONS]
-
-    @property
-    def flags_total(self) -> bool:
-        return any(self._levels.get(target, 0) >= level for target, level in _FLAGGED_FROM.items())
 
     def signals(self, signals: Signals) -> Signals:
         fired = signals.fired.difference(self._conditions).union(filter(self._levels.get, self._conditions))

@@ -9,6 +9,7 @@ from mhscore.records import Record
 from mhscore.results import Result
 from mhscore.scheme import LABELLED_HEADS, RISK_LEVELS, SIGNALS
 from mhscore.scoring.labels import risk_level
+from mhscore.scoring.overrule import flags_total
 from mhscore.scoring.review import review
 from mhscore.scoring.signals import fired_by
 from mhscore.spec import ModelSpec
@@ -27,6 +28,7 @@ class Case:
     signals: dict[str, float]
     weight: float
     partly_read: bool = False
+    total_flagged: bool = False  # by a classifier of PHQ-4 totals
 
     def truth(self, head: str) -> bool:
         return self.labels[head] != "not_detected"
@@ -41,7 +43,7 @@ class Case:
         return RISK_LEVELS[risk_level(fired_by(self.signals, thresholds))]
 
     def review(self, spec: ModelSpec) -> str:
-        return review(spec, self.signals, fired_by(self.signals, spec.thresholds), self.partly_read)[0]
+        return review(spec, self.signals, fired_by(self.signals, spec.thresholds), self.partly_read, self.total_flagged)[0]
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ def score_sample(
         elif (result := next(results))["status"] == "scored":
             rate = item.sampling_rate or (result["review"] == "none" and unflagged_rate) or 1
             signals = dict.fromkeys(SIGNALS, 0.0) | result["signals"]
-            cases.append(Case(item.record, item.labels, signals, 1 / rate, "unread" in result or result["review"] == "manual"))
+            partly_read = "unread" in result or result["review"] == "manual"
+            cases.append(Case(item.record, item.labels, signals, 1 / rate, partly_read, flags_total(result["scores"])))
         else:
             not_scored.append((item, result["reason"]))
     design = "The file is taken to be a simple random sample, with flagged and unflagged records drawn at the same rate."

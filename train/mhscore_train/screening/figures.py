@@ -21,6 +21,7 @@ class Row(Struct, frozen=True, array_like=True):
     person: int
     label: int
     probabilities: list[float]
+    record: int = 0
 
 
 def predict(classifier: Classifier, samples: Sequence[Sample]) -> dict[str, list[Row]]:
@@ -28,19 +29,21 @@ def predict(classifier: Classifier, samples: Sequence[Sample]) -> dict[str, list
     judged = classifier.judge([[Turn(None, sample.text)] for sample in samples])
     people: dict[str, int] = {}
     rows: dict[str, list[Row]] = {}
-    for sample, chunks in zip(samples, judged, strict=True):
+    for record, (sample, chunks) in enumerate(zip(samples, judged, strict=True)):
         person = people.setdefault(sample.person, len(people))
         for target in (target for target in classifier.targets if target in sample.labels):
-            rows.setdefault(target, []).extend(Row(person, sample.labels[target], [*one.probabilities[target]]) for one in chunks)
+            label = sample.labels[target]
+            rows.setdefault(target, []).extend(Row(person, label, [*one.probabilities[target]], record) for one in chunks)
     return rows
 
 
 def by_person(rows: Sequence[Row], pooling: Pooling) -> dict[str, Figure]:
-    """A person whose records differ in their label counts once for each label."""
-    grouped: dict[tuple[int, int], list[list[float]]] = {}
+    """Where anyone's records differ in their label, each record is pooled alone, since grouping by label would give it away."""
+    is_mixed = len({(row.person, row.label) for row in rows}) > len({row.person for row in rows})
+    grouped: dict[tuple[int, int, int], list[list[float]]] = {}
     for row in rows:
-        grouped.setdefault((row.person, row.label), []).append(row.probabilities)
-    return by_chunk([Row(*key, pool(np.array(own), pooling)) for key, own in grouped.items()])
+        grouped.setdefault((row.person, row.label, row.record * is_mixed), []).append(row.probabilities)
+    return by_chunk([Row(person, label, pool(np.array(own), pooling)) for (person, label, _), own in grouped.items()])
 
 
 def by_chunk(rows: Sequence[Row]) -> dict[str, Figure]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mhscore.classifiers.protocol import TARGETS
 from mhscore.errors import MhscoreError
-from mhscore.readers.fields import Fields, find, listing, plain
+from mhscore.readers.fields import Fields, find, listing, plain, resolver
 from mhscore.readers.inputs import read_records
 from mhscore.readers.values import identifier, scalar
 from mhscore.validation.labelled import LABEL_WORDS, field_names
@@ -18,6 +18,7 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_OTHER_PERSON = ("patient", "participant", "subject", "client", "clientid", "user", "userid", "author", "authorid")
 _LONGEST_SHOWN = 20
 
 
@@ -27,6 +28,8 @@ def read_label_file(path: Path, fields: Fields) -> Dataset:
     columns = {wanted: name for wanted in (*TARGETS, _SPLIT) if (name := find(wanted, names))}
     if columns.keys().isdisjoint(TARGETS):
         raise MhscoreError(f"{path} has no label column ({', '.join(TARGETS)}); its columns are {listing(names)}.")
+    if not fields.person and not resolver(Fields(names[0]))(tuple(names)).person:
+        fields = replace(fields, person=next(filter(None, (find(name, names) for name in _OTHER_PERSON)), None))
     samples = []
     for record in read_records([str(path)], replace(fields, keep=tuple(columns.values()))):
         where = f"{path}, line {record.line}"
@@ -39,7 +42,7 @@ def read_label_file(path: Path, fields: Fields) -> Dataset:
         labels = {target: level for target, level in levels.items() if level is not None}
         if labels and record.text.strip():
             person = text_key(comparable(record.text)) if record.person is None else str(record.person)
-            split = _split(cells[_SPLIT], where) if _SPLIT in cells else split_of(person)
+            split = _split(cells[_SPLIT], where) if _SPLIT in cells else split_of(person, dev=0)
             if record.person is None:  # a text on both sides may have two writers; training leaves it out
                 person = f"{person} {split}"
             samples.append(Sample(record.text, person, split, with_phq4(labels)))

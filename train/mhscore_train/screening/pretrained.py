@@ -16,3 +16,8 @@ def pretrained(kind: Any, name: str, **options: Any) -> tuple[Any, Any]:
         return kind.from_pretrained(name, **options), transformers.AutoTokenizer.from_pretrained(name)
     except (OSError, ValueError) as error:
         raise MhscoreError(f"Cannot load {name}: {first_line(error)}") from None
+
+
+def check_start(name: str) -> tuple[Any, Any]:
+    """The configuration and tokenizer, which load quickly."""
+    return pretrained(transformers.AutoConfig, name)

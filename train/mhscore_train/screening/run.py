@@ -19,6 +19,7 @@ from mhscore_train.loop import STATE
 from mhscore_train.run import refuse_finished
 from mhscore_train.screening.encoder import ChunkEncoder
 from mhscore_train.screening.loop import UNLABELLED, Chunk, fit
+from mhscore_train.screening.pretrained import check_start
 from mhscore_train.screening.prompts import load_prompts
 from mhscore_train.screening.recipe import Recipe
 from mhscore_train.screening.samples import Dataset, Sample, training_samples
@@ -50,6 +51,9 @@ def train(recipe: Recipe, dataset: Dataset | None, folder: Path, overwrite: bool
     start = str(Path(recipe.start).absolute()) if Path(recipe.start).exists() else recipe.start
     spec = ChunkSpec(recipe.family, recipe.name, start, recipe.targets, recipe.data.chunk_words, recipe.data.pooling, sources)
     spec = replace(spec, prompts=prompts, reading=recipe.reading, development=recipe.data.development)
+    spec = replace(spec, text_field=recipe.data.text_field, person_field=recipe.data.person_field)
+    if recipe.family != "prompt":
+        check_start(start)  # before anything is replaced
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in (layout.CLASSIFIER_SPEC, layout.SPEC, STATE) if overwrite else ():

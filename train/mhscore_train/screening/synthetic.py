@@ -1,6 +1,7 @@
 """Files of model-written training text, and the check that none of it repeats real text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from re import findall
 
@@ -13,6 +14,7 @@ from mhscore_train.screening.samples import Dataset, Sample
 
 CREDIT = "Model-written and model-labelled"
 _SHARED_WORDS = 8
+_FEWEST_WORDS = 5  # of a whole text; fewer would match stock phrases
 
 
 class Written(msgspec.Struct, frozen=True):
@@ -34,13 +36,15 @@ def wording(text: str) -> tuple[str, ...]:
 
 
 class Phrases:
-    """Tells whether a text has the same words as one of these, or shares eight in a row with one."""
+    """Tells whether a text shares eight words in a row with one of these, or holds the whole of a shorter one."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._known = {phrase for text in texts for phrase in _phrases(text)}
 
     def repeated_in(self, text: str) -> bool:
-        return not self._known.isdisjoint(_phrases(text))
+        words = wording(text)
+        short = (words[at : at + size] for size in range(_FEWEST_WORDS, _SHARED_WORDS) for at in range(len(words)))
+        return not self._known.isdisjoint(chain(_phrases(text), short))
 
 
 def _phrases(text: str) -> Iterator[tuple[str, ...]]:
