@@ -23,14 +23,14 @@ def train(recipe: Path, data: Path | None, output: Path | None, overwrite: bool)
     loaded = load_recipe(recipe)
     output = output or Path("checkpoints", loaded.name)
     dataset = open_dataset(data, Fields(loaded.data.text_field, person=loaded.data.person_field)) if data else None
-    if dataset and len({sample.person for sample in dataset.samples}) == len(dataset.samples):
-        click.echo(
-            "Each text counts as its own person; if people have several, name their column in data.person_field.", err=True
-        )
     with options.needs_extra("export"):
         if loaded.family == "lora":
             _refuse_unexportable(loaded, dataset)
         spec = run.train(loaded, dataset, output, overwrite)
+    if dataset and spec.sources and len({sample.person for sample in dataset.samples}) == len(dataset.samples):
+        click.echo(
+            "Each text counted as its own person; if people have several, name their column in data.person_field.", err=True
+        )
     for target, chosen in spec.chosen.items():
         click.echo(
             f"{target}: the search chose " + ", ".join(f"{name.replace('_', ' ')} {one:g}" for name, one in chosen.items())
