@@ -232,7 +232,7 @@ def test_training_that_is_cut_off_resumes_to_the_same_weights(trainer, monkeypat
 
 
 def test_the_bundle_decides_depression_and_leaves_risk_to_the_encoder(bundle):
-    low, fine = (" ".join(WORDS[depressed][:5]) for depressed in (True, False))
+    low, fine = "I feel hopeless, empty and depressed.", " ".join(WORDS[False][:5])
     scorer = Scorer.load(bundle)
     group, note, word = scorer.score([Record(turns=(Turn("A", fine), Turn("B", low), Turn("A", ""))), PLAN, "Fine."])
     assert [one["scores"]["depression"]["label"] for one in group["speakers"].values()] == ["not_detected", "detected"]

@@ -130,7 +130,7 @@ def test_two_are_kept_and_marked_and_cite_their_quotes(scripted):
     generated = [one for one in result["explanations"] if one.get("by") == "language_model"]
     assert len(generated) == 2 and generated[0] == result["explanations"][0]
     assert {result["evidence"][at]["quote"] for one in generated for at in one["evidence"]} == {PLAN}
-    assert flatten(result, {})["explanations"].count("Written by a language model") == 2
+    assert flatten(result, {}, ())["explanations"].count("Written by a language model") == 2
     jsonschema.validate(result, json.loads(Path(mhscore.__file__).with_name("result.schema.json").read_text()))
 
 

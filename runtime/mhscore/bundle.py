@@ -74,7 +74,7 @@ Component = (
     | ChunkClassifierComponent
     | SpeakerClassifierComponent
 )
-Kind = TypeVar("Kind", bound=Component)
+Kind = TypeVar("Kind", bound=Component | ClassifierComponent)
 
 
 @dataclass(frozen=True)
