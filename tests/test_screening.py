@@ -210,7 +210,7 @@ def test_a_reply_is_parsed_and_one_with_no_level_is_read_by_its_logits(site, pro
 
 
 def test_lora_learns_both_phq4_targets_and_runs_as_gguf(site):
-    training = "training = { epochs = 3, learning_rate = 1e-2 }"
+    training = "training = { epochs = 4, learning_rate = 3e-3, batch = 8 }"
     bundle = built(
         site, "lora", f'family = "lora"\nstart = "llama"\ntargets = ["phq4_binary", "phq4_level"]\n{training}', "--unquantised"
     )

@@ -22,11 +22,11 @@ def add_classifier(folder: Path, base: Bundle, component: Component, name: str, 
     """Write the card and manifest. What was measured on the base's scores for `targets` no longer holds."""
     base_card = (folder / layout.MODEL_CARD).read_text("utf-8").rpartition(_BASE_CARD)[2]
     (folder / layout.MODEL_CARD).write_text(card + _BASE_CARD + base_card, "utf-8")
+    kept = [other for other in base.manifest.components if not isinstance(other, ClassifierComponent)]
     # A threshold that was calibrated for an outgoing classifier must not pass to the encoder.
-    reset = CONDITIONS if base.component(ClassifierComponent) else targets
+    reset = CONDITIONS if len(kept) < len(base.manifest.components) else targets
     thresholds = base.manifest.model.thresholds | {target: 0.5 for target in reset if target in CONDITIONS}
     model = replace(base.manifest.model, name=name, thresholds=thresholds)
-    kept = (other for other in base.manifest.components if not isinstance(other, ClassifierComponent))
     write_manifest(
         folder, replace(base.manifest, model=model, components=(*kept, component), reference_rates={}, calibrated_from=())
     )
