@@ -61,8 +61,8 @@ def test_doctor_tells_when_the_model_would_run_beside_an_idle_gpu(bundle, monkey
 
 
 @pytest.mark.parametrize("kind", ["llama", "qwen2", "qwen3"])
-def test_an_adapter_is_merged_and_a_model_that_differs_is_refused(original, kind):
-    tiny, tokenizer = tiny_language_model("tiny", kind), transformers.AutoTokenizer.from_pretrained(original)
+def test_an_adapter_is_merged_and_a_model_that_differs_is_refused(kind):
+    tiny, tokenizer = tiny_language_model("tiny", kind), transformers.AutoTokenizer.from_pretrained("tiny")
     adapted = peft.get_peft_model(tiny, peft.LoraConfig(target_modules="all-linear", lora_alpha=32, init_lora_weights=False))
     adapted.save_pretrained("adapter")
     selection = Selection([LabelledPerson([PLAN], 3)], "one", 1)
