@@ -148,6 +148,11 @@ def test_a_dated_attempt_is_judged_from_the_date_of_its_note(scorer, written, ri
     assert one(scorer, record)["scores"]["suicide_risk"]["label"] == risk
 
 
+def test_an_old_date_lowers_an_attempt_only_when_it_is_surely_the_attempts(scorer):
+    texts = ("Suicide attempt on 3 March 2024.", "Took an overdose to die last night, as his wife died on 3 March 2024.")
+    assert [one(scorer, Record(text, time="2026-04-02"))["review"] for text in texts] == ["history", "urgent"]
+
+
 def test_phq4_items_are_null_where_the_text_is_silent(scorer):
     estimate = one(scorer, f"{LOW} Denies feeling anxious.")["scores"]["phq4_estimate"]
     assert estimate == {"label": None, "at_least": 3, "items": {"nervous": 0, "worry": None, "low_interest": None, "low_mood": 3}}

@@ -16,7 +16,7 @@ from mhscore.scoring.legibility import unread_sentences
 from mhscore.scoring.outline import not_scored, scored
 from mhscore.scoring.preparation import Prepared, prepare
 from mhscore.scoring.reading import Reading
-from mhscore.scoring.recency import promote_recent_attempts
+from mhscore.scoring.recency import date_attempts
 from mhscore.scoring.reports import NoteReader
 from mhscore.scoring.second_look import doubts, look_again
 from mhscore.spec import ModelSpec
@@ -65,7 +65,7 @@ class Pipeline:
         if not self._is_sound(reading):
             return not_scored(record, self.bundle_id, Problem("model_fault"))
         if "findings" in self.spec.heads:
-            promote_recent_attempts(reading, record.time, self.spec.thresholds["earlier_attempt"])
+            date_attempts(reading, record.time, self.spec.thresholds["earlier_attempt"])
         if record.turns is not None:
             return self._conversations.result(record, prepared.turns, reading)
 

@@ -1,6 +1,7 @@
 """Date arithmetic, which the encoder cannot do: an attempt dated within three months of its note is current."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 
 import numpy as np
@@ -18,22 +19,35 @@ _NOTE_DATE = re.compile(
     re.I | re.M,
 )
 _LONG_AGO = re.compile(r"\b(?:\d{4}|years?|yrs?|aged?|anniversary)\b|['’]\d\d\b", re.I)
+# Only a sentence that says nothing else, so that the date is surely the attempt's.
+_DATED_ATTEMPT = re.compile(
+    r"\W*(?P<history>(?:history of|hx of|hx|h/o|prior|previous) )?(?:an? |one )?(?:suicide attempt|attempted suicide|overdose)"
+    rf"(?: by \w+)? (?:on|in) (?P<date>{DATE.pattern})\.?",
+    re.I,
+)
+_LADDER = [COLUMN[rung] for rung in RISK_LADDER]
 _EARLIER = COLUMN["earlier_attempt"]
-_MOVES = [(_EARLIER, [COLUMN[rung] for rung in RISK_LADDER])] + [
+_MOVES = [(_EARLIER, _LADDER)] + [
     (COLUMN[f"{finding}:past"], [COLUMN[f"{finding}:present"]]) for finding in SIGNALS["earlier_attempt"].findings
 ]
 
 
-def promote_recent_attempts(reading: Reading, time: str | None, threshold: float) -> None:
-    """Change the probabilities in place. Risk only ever rises, and an ambiguous date counts if either reading is recent."""
+def date_attempts(reading: Reading, time: str | None, threshold: float) -> None:
+    """Change the probabilities in place. An ambiguous date counts as recent if either reading is."""
     probabilities = reading.probabilities
-    sentences = np.flatnonzero(probabilities[:, _EARLIER] >= threshold).tolist()
+    sentences = np.flatnonzero(probabilities[:, [_EARLIER, _LADDER[-1]]].max(1) >= threshold).tolist()
     if not sentences:
         return
     header = _NOTE_DATE.search(reading.texts[0], 0, _HEADER_CHARACTERS)
     written = readings(time or "") or readings(header[1] if header else "")
     for sentence in sentences:
         text, (start, end) = reading.texts[reading.turns[sentence]], reading.spans[sentence]
+        if (dated := _DATED_ATTEMPT.fullmatch(text, start, end)) and _is_old(dated, written):
+            for past, present in _MOVES:
+                probabilities[sentence, past] = probabilities[sentence, [past, *present]].max()
+                probabilities[sentence, present] = 0
+        if probabilities[sentence, _EARLIER] < threshold:
+            continue
         mentions = [
             m[0]
             for m in DATE.finditer(text, start, end)
@@ -46,6 +60,13 @@ def promote_recent_attempts(reading: Reading, time: str | None, threshold: float
             for source, targets in _MOVES:
                 probabilities[sentence, targets] = np.maximum(probabilities[sentence, targets], probabilities[sentence, source])
                 probabilities[sentence, source] = 0
+
+
+def _is_old(dated: re.Match[str], written: Collection[date]) -> bool:
+    if not written:
+        return bool(dated["history"])
+    ages = [day < note - relativedelta(months=3) for note in written for day in readings(dated["date"], note)]
+    return bool(ages) and all(ages)
 
 
 def _is_recent(mention: str, written: date) -> bool:
