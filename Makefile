@@ -11,7 +11,8 @@ demo: .venv-demo/installed
 	.venv-demo/bin/mhscore report demo/notes.scores.jsonl --input examples/notes.jsonl --overwrite
 
 test: .venv/installed
-	.venv/bin/pytest -q
+	@# Idle threads must sleep, or they would take the other worker's core.
+	OMP_WAIT_POLICY=passive .venv/bin/pytest -q -n 2 --dist loadfile
 
 lint: .venv/installed
 	.venv/bin/ruff check .
