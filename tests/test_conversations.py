@@ -243,6 +243,8 @@ def test_odd_turns_are_read_or_given_a_reason():
     assert len(named.turns) == 4
     Path("c.json").write_text(json.dumps({"turns": 2, "notes": [{"text": QUIET}]}, indent=1))
     assert [record.text for record in read_records(["c.json"], Fields())] == [QUIET]
+    Path("d.json").write_text(json.dumps({"comments": [{"comments": QUIET}, {"comments": PLAN}]}, indent=1))
+    assert [record.text for record in read_records(["d.json"], Fields("comments"))] == [QUIET, PLAN]
 
 
 def test_tables_and_people_never_give_the_patient_another_speakers_risk():

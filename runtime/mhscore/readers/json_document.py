@@ -96,7 +96,13 @@ def _unwrapped(value: Any, path: Path, fields: Fields) -> list[Any]:
         return [value]
     if value.get("resourceType") == "Bundle" and isinstance(entries := value.get("entry", []), list):
         return [entry.get("resource") if isinstance(entry, dict) else entry for entry in entries]
-    if isinstance(value.get(find(fields.text or TURNS, [*value])), list):  # one conversation
+    named = find(fields.text or TURNS, [*value])
+    # One conversation, unless the list holds notes whose text field shares its name.
+    if (
+        named
+        and isinstance(turns := value[named], list)
+        and not any(isinstance(one, dict) and find(named, [*one]) for one in turns)
+    ):
         return [value]
     lists = [member for member in value.values() if isinstance(member, list) and member and isinstance(member[0], dict)]
     own = text_fields([name for name, member in value.items() if isinstance(member, str)], fields.text)
