@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from mhscore.errors import MhscoreError
 from mhscore.readers.fields import Fields
 from mhscore_cli import options
 
@@ -40,7 +39,7 @@ def synthesise(
       mhscore synthesise stress --model bundles/llm --strategy life-events --data labelled.csv
     """
     with options.needs_extra("export,llm"):
-        from mhscore.bundle import Bundle, LanguageModelComponent
+        from mhscore.bundle import Bundle
         from mhscore_train.screening import synthesise as writing
         from mhscore_train.screening.datasets import open_dataset
         from mhscore_train.screening.recipe import Data
@@ -51,8 +50,7 @@ def synthesise(
     name = model.name
     if not model.is_file():
         bundle = Bundle.open(model)
-        if not (component := bundle.component(LanguageModelComponent)):
-            raise MhscoreError(f"{bundle.id} has no language model; add one with: mhscore export MODEL_FOLDER -o NEW_BUNDLE")
+        component = bundle.language_model
         model, name = bundle.verified(component.file), component.name
     real = open_dataset(data, fields).with_development(Data().development).samples if data else []
     chosen = Strategy(strategy, target, [sample for sample in real if sample.split == "train"], seed)

@@ -111,6 +111,12 @@ class Bundle:
             return encoder
         raise MhscoreError(f"The bundle {self.folder} is damaged: it has no encoder.")
 
+    @property
+    def language_model(self) -> LanguageModelComponent:
+        if model := self.component(LanguageModelComponent):
+            return model
+        raise MhscoreError(f"{self.id} has no language model; add one with: mhscore export MODEL_FOLDER -o NEW_BUNDLE")
+
     def component(self, kind: type[Kind]) -> Kind | None:
         return next((component for component in self.manifest.components if isinstance(component, kind)), None)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mhscore.bundle import Bundle, LanguageModelComponent
+from mhscore.bundle import Bundle
 from mhscore.encoder import Floats
 from mhscore.errors import MhscoreError
 from mhscore.llm.library import llama
@@ -142,6 +142,5 @@ class LanguageModel:
 
 
 def load_model(bundle: Bundle, threads: int, on_gpu: bool) -> LanguageModel:
-    if not (component := bundle.component(LanguageModelComponent)):
-        raise MhscoreError(f"{bundle.id} has no language model; add one with: mhscore export MODEL_FOLDER -o NEW_BUNDLE")
+    component = bundle.language_model
     return LanguageModel(bundle.verified(component.file), threads, on_gpu)

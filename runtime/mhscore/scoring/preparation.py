@@ -28,10 +28,10 @@ def prepare(record: Record, windower: Windower) -> Prepared:
     if problem := record.problem or _refusal(record, windower):
         return Prepared(record, problem)
     turns = _legible(record.turns)
-    places, spans, tokens = windower.conversation(turns)
     if not any(character.isalpha() for turn in turns for character in turn.text):
         problems = (turn.problem for turn in turns if turn.problem and turn.problem.reason != "empty")
         return Prepared(record, next(problems, Problem("empty")))
+    places, spans, tokens = windower.conversation(turns)
     return Prepared(record, None, turns, places, spans, windower.windows(tokens))
 
 

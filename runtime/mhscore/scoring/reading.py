@@ -20,9 +20,7 @@ class Reading(NamedTuple):
     judged: Sequence[Judged] = ()
 
     def by_turn(self) -> dict[int, "Reading"]:
-        """Views, so that a change to a turn's probabilities shows in the whole."""
-        if not self.turns[-1]:
-            return {0: self}
+        """Only turns that have a sentence."""
         judged: dict[int, list[Judged]] = {}
         for chunk in self.judged:
             judged.setdefault(chunk.turn, []).append(chunk)
